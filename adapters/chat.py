@@ -1,0 +1,172 @@
+"""The contract between a chat platform and the bot: what comes in, and a few ways to reply.
+
+All text here is plain and untrusted. An adapter escapes it, so that it pings nobody and forms no markup.
+"""
+
+from typing import Any, Literal, Protocol
+
+from pydantic import BaseModel, ConfigDict
+
+from agent.question import Remark
+from agent.report.types import Report
+
+Action = Literal["stop", "evidence", "deeper", "retry", "watch"]
+BUTTON_LABELS: dict[Action, str] = {
+    "stop": "Stop",
+    "evidence": "Show evidence",
+    "deeper": "Go deeper",
+    "retry": "Retry",
+    "watch": "Watch",
+}
+
+# One message or file, ready to send. It is JSON that only its adapter understands, and waits in the outbox.
+Part = dict[str, Any]
+
+
+class Place(BaseModel):
+    """A thread: the unit of memory, order and privacy."""
+
+    model_config = ConfigDict(frozen=True)
+
+    platform: str
+    workspace: str
+    channel: str  # for a thread in a channel, the parent: allow-lists name that
+    thread: str = ""  # empty: the channel itself
+
+    @property
+    def key(self) -> str:
+        return f"{self.platform}:{self.workspace}:{self.channel}:{self.thread}"
+
+
+class Person(BaseModel):
+    id: str
+    name: str = ""
+    roles: list[str] = []
+    outsider: bool = False  # from another organisation, in a shared channel
+
+
+class Attachment(BaseModel):
+    name: str
+    size: int | None = None
+    reference: str  # whatever the adapter needs to download it
+
+
+class Origin(BaseModel):
+    """Something a person did. Bots, edits and unfurls never get this far."""
+
+    id: str  # the same however often, and as whichever event, the platform delivers it
+    place: Place
+    person: Person
+    reply_token: str = ""  # whatever the adapter needs to answer this person alone
+
+
+class Incoming(Origin):
+    # "thread": any other message in a thread. "verify": the fact-check shortcut, with the target's text.
+    kind: Literal["command", "mention", "direct", "thread", "verify"]
+    text: str  # without the bot's own mention, and with links as bare URLs
+    attachments: list[Attachment] = []
+    addresses_others: bool = False  # it mentions, or replies to, another person
+
+
+class Click(Origin):
+    action: Action
+    job_id: str
+
+
+class Step(BaseModel):
+    text: str
+    done: bool = False
+
+
+class Progress(BaseModel):
+    """The state of the one progress message."""
+
+    job_id: str
+    phrase: str
+    plan: list[Step] = []
+    details: str = ""  # such as "3 sources · 12 s"
+    actions: list[Action] = []
+
+
+class Notice(BaseModel):
+    """Words of the bot's own: help, a refusal, a failure."""
+
+    text: str  # may have several lines
+    job_id: str = ""
+    actions: list[Action] = []
+
+
+class Answer(BaseModel):
+    report: Report
+    job_id: str
+    actions: list[Action] = []
+
+
+class Quotes(BaseModel):
+    """For "Show evidence": each citation's quote and dates, calculations, and what the checks removed."""
+
+    report: Report
+
+
+class ChatError(Exception):
+    """The platform would not do it, and asking again will not help. The message says why, to a person."""
+
+
+class Gone(ChatError):
+    """The message, thread or channel no longer exists, or can no longer be changed."""
+
+
+class TryLater(ChatError):
+    """A rate limit or an outage. After a timeout or a 5xx, the call may have taken effect all the same."""
+
+    def __init__(self, reason: str, seconds: float | None = None) -> None:
+        super().__init__(reason)
+        self.seconds = seconds
+
+
+class Inbox(Protocol):
+    """The bot, as an adapter sees it. Acknowledge the platform first, then call."""
+
+    async def receive(self, incoming: Incoming) -> None: ...
+
+    async def click(self, click: Click) -> None: ...
+
+
+class Chat(Protocol):
+    """A platform, as the bot sees it. Operations raise only `ChatError`, and leave waiting to the bot."""
+
+    platform: str
+    seconds_between_edits: float  # of one message
+    edits_per_minute: int  # in one workspace
+
+    async def connect(self, inbox: Inbox) -> list[str]:
+        """Starts listening, and says which features are off and why. A wrong token raises `InputError`."""
+
+    async def close(self) -> None: ...
+
+    def problem(self) -> str | None:
+        """Why the connection hears nothing just now, if that is so."""
+
+    async def open_thread(self, incoming: Incoming, title: str, private: bool) -> Place:
+        """Where to answer: the thread it was asked in, else a new one, or a DM if `private`."""
+
+    async def earlier_messages(self, incoming: Incoming) -> list[Remark]:
+        """What people said just before it, back to the bot's own last report, oldest first."""
+
+    async def download(self, attachment: Attachment, max_bytes: int) -> bytes: ...
+
+    async def time_zone(self, person: Person) -> str | None: ...
+
+    def render(self, content: Answer | Notice | Progress) -> list[Part]:
+        """Pure. Splits, and never cuts off. Progress is always one part."""
+
+    async def post(self, place: Place, part: Part, key: str) -> str:
+        """Sends a part marked with `key`, and gives its id. A rejected layout is sent as plain text."""
+
+    async def find(self, place: Place, key: str) -> str | None:
+        """The id of the part that was posted with this key, if one was."""
+
+    async def edit(self, place: Place, message_id: str, part: Part) -> None: ...
+
+    async def whisper(self, origin: Origin, content: Notice | Quotes) -> None:
+        """Answers that person alone, by DM where the platform has no other way."""

@@ -1,0 +1,53 @@
+"""The contract for callers that wait for their answer: the terminal, the HTTP API, the web page and MCP."""
+
+from collections.abc import AsyncIterator
+from datetime import datetime
+from typing import Literal, Protocol
+
+from pydantic import BaseModel
+
+from agent.events import Event
+from agent.question import File, Question
+from agent.report.types import Report
+
+JobStatus = Literal["queued", "running", "done", "stopped", "failed"]
+
+
+class Job(BaseModel):
+    id: str
+    thread: str
+    question: str
+    status: JobStatus
+    created_at: datetime
+    report: Report | None = None
+    error: str | None = None  # why it failed, in one sentence
+
+
+class Busy(Exception):
+    """A queue or a daily limit is full. The message says which, and when to try again."""
+
+
+class Desk(Protocol):
+    """Jobs and threads of one namespace. It cannot reach those of another, or of a chat platform."""
+
+    async def submit(
+        self,
+        question: Question,
+        *,
+        thread: str | None = None,
+        files: list[File] | None = None,
+        idempotency_key: str | None = None,
+    ) -> Job:
+        """Records the job, in a new thread unless one is named. Raises `InputError` or `Busy`."""
+
+    async def job(self, job_id: str) -> Job | None: ...
+
+    def events(self, job_id: str) -> AsyncIterator[Event]:
+        """Every event of the job from its start. Ends when the job has its ending."""
+
+    async def stop(self, job_id: str) -> None: ...
+
+    async def history(self, *, thread: str | None = None, matching: str = "", limit: int = 50) -> list[Job]:
+        """Newest first. `matching` looks in questions and reports."""
+
+    async def forget(self, thread: str) -> None: ...

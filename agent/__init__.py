@@ -1,0 +1,1 @@
+"""The research core. It knows no chat platform, database or job engine."""

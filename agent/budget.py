@@ -1,0 +1,55 @@
+"""Limits for one run."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from agent.models.protocol import Usage
+
+DEEP_FACTOR = 4
+
+
+class Limits(BaseModel):
+    """A step is one model turn. A deep run gets four times each limit."""
+
+    model_config = ConfigDict(frozen=True)
+
+    max_steps: int = Field(default=12, ge=1)
+    max_seconds: float = Field(default=180, gt=0)
+    max_cost_usd: float = Field(default=0.5, gt=0)
+
+    def deepened(self) -> "Limits":
+        return Limits(
+            max_steps=self.max_steps * DEEP_FACTOR,
+            max_seconds=self.max_seconds * DEEP_FACTOR,
+            max_cost_usd=self.max_cost_usd * DEEP_FACTOR,
+        )
+
+
+class Budget(BaseModel):
+    """What a run may spend, and has spent."""
+
+    limits: Limits = Limits()
+    usage: Usage = Usage()
+    steps: int = 0
+    # Kept apart from `usage`, whose cost turns unknown with the first call that has no price.
+    priced_cost: float = 0.0
+    dearest_call: float = 0.0
+
+    def charge(self, usage: Usage) -> None:
+        self.usage += usage
+        self.priced_cost += usage.cost_usd or 0.0
+        self.dearest_call = max(self.dearest_call, usage.cost_usd or 0.0)
+
+    @property
+    def seconds_left(self) -> float:
+        return self.limits.max_seconds - self.usage.seconds
+
+    def exhausted(self, turns_ahead: int = 1) -> str | None:
+        """The limit that so many more turns would pass, if any."""
+        if self.steps + turns_ahead > self.limits.max_steps:
+            return "step"
+        # Prompts grow, so the next call costs more than any so far.
+        if self.priced_cost + 1.5 * self.dearest_call * turns_ahead > self.limits.max_cost_usd:
+            return "cost"
+        if self.seconds_left <= self.limits.max_seconds * 0.25 * (turns_ahead > 1):
+            return "time"
+        return None

@@ -1,0 +1,1 @@
+"""Language models behind one protocol, and quote mode for when there is none."""

@@ -1,0 +1,53 @@
+"""What is asked, and what the thread remembers."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from agent.errors import InputError
+from agent.report.ledger import Ledger
+from agent.report.types import Report
+
+MAX_QUESTION_LENGTH = 4000
+
+
+class Remark(BaseModel):
+    """Something a person said in the thread before the question."""
+
+    author: str
+    text: str
+
+
+class File(BaseModel):
+    name: str
+    content: bytes = b""
+    problem: str | None = None  # why its content could not be had
+
+
+class Question(BaseModel):
+    text: str
+    task: Literal["research", "deep", "verify"] = "research"
+    remarks: list[Remark] = []
+    use_corpus: bool = True
+    use_model: bool = True
+
+
+class Memory(BaseModel):
+    """What a follow-up starts from: the latest reports, oldest first, and their evidence."""
+
+    version: Literal[1] = 1
+    reports: list[Report] = []
+    ledger: Ledger = Ledger()
+
+
+def checked_question(text: str) -> str:
+    """The text of a question, tidied. Raises `InputError` if it cannot be one."""
+    text = text.replace("\0", "").encode(errors="replace").decode().strip()
+    if not any(character.isalnum() for character in text):
+        raise InputError("The question is empty: say what you would like to have researched.")
+    if len(text) > MAX_QUESTION_LENGTH:
+        raise InputError(
+            f"The question has {len(text):,} characters and the limit is {MAX_QUESTION_LENGTH:,}: "
+            "shorten it, or attach the long part as a file."
+        )
+    return text

@@ -1,0 +1,105 @@
+"""A page or file as the agent sees it."""
+
+import hashlib
+import zlib
+from datetime import UTC, date, datetime
+from typing import Literal, Protocol, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Status = Literal[
+    "read",
+    "not_found",
+    "blocked",  # 403, or a bot challenge
+    "login",
+    "paywall",
+    "throttled",
+    "empty",  # no text, as in a script shell
+    "refused",  # by the address guard or a blocked domain
+    "unreachable",
+    "timeout",
+    "too_large",
+    "locked",
+    "unreadable",  # broken, or of a type that is not supported
+]
+
+
+class Passage(BaseModel):
+    """A stretch of a document that is short enough to cite."""
+
+    model_config = ConfigDict(frozen=True)
+
+    text: str  # verbatim: occurs in the document's text
+    context: str = ""  # what it needs to stand alone: headings, table headers, units
+    page: int | None = None
+
+
+class Link(BaseModel):
+    url: str
+    text: str
+
+
+class Document(BaseModel):
+    """The outcome of opening a source. Unless `status` is "read", `reason` says why not."""
+
+    url: str
+    title: str = ""
+    status: Status = "read"
+    reason: str | None = None
+    text: str = ""
+    passages: list[Passage] = []
+    published: date | None = None
+    read_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    outline: list[str] = []
+    links: list[Link] = []
+    page_count: int | None = None
+    # A PDF keeps its bytes, since its tables and figures are extracted only from the pages that get chosen.
+    original: bytes = Field(default=b"", exclude=True, repr=False)
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(f"{self.url}\0{self.text}".encode(errors="replace")).hexdigest()
+
+    def pack(self) -> bytes:
+        described = zlib.compress(self.model_dump_json().encode(), 1)
+        return len(described).to_bytes(8) + described + self.original
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> Self:
+        end = 8 + int.from_bytes(packed[:8])
+        document = cls.model_validate_json(zlib.decompress(packed[8:end]))
+        document.original = packed[end:]
+        return document
+
+
+class Shelf(Protocol):
+    """The whole documents that one thread has read, by digest."""
+
+    async def put(self, document: Document) -> None: ...
+
+    async def get(self, digest: str) -> Document | None: ...
+
+
+class MemoryShelf:
+    def __init__(self) -> None:
+        self._documents: dict[str, Document] = {}
+
+    async def put(self, document: Document) -> None:
+        self._documents[document.digest] = document
+
+    async def get(self, digest: str) -> Document | None:
+        return self._documents.get(digest)
+
+
+class CachedPage(BaseModel):
+    document: Document  # its `read_at` is when the server last confirmed it
+    etag: str | None = None
+    last_modified: str | None = None
+
+
+class PageCache(Protocol):
+    """Public pages, shared by all threads. The reader decides what is fresh; the cache keeps to its size."""
+
+    async def get(self, url: str) -> CachedPage | None: ...
+
+    async def put(self, url: str, page: CachedPage) -> None: ...

@@ -1,0 +1,101 @@
+"""Everything a run has searched, opened and noted. Citations and coverage are computed from it alone."""
+
+from datetime import date, datetime
+
+from pydantic import BaseModel
+
+from agent.reading.document import Document, Passage, Status
+from agent.search.provider import SearchResult
+
+
+class Source(BaseModel):
+    url: str
+    title: str = ""
+    status: Status = "read"
+    reason: str | None = None
+    published: date | None = None
+    read_at: datetime | None = None
+    digest: str | None = None  # finds the whole document on the thread's shelf
+    supplied: bool = False  # the asker attached or linked it
+    earlier: bool = False  # read for an earlier question of the thread, and not since
+
+
+class Evidence(Passage):
+    """A passage that the run has been shown, and so may cite."""
+
+    id: str
+    url: str
+
+
+class Note(BaseModel):
+    finding: str
+    sub_question: str | None = None
+    passage_ids: list[str]
+
+
+class Computation(BaseModel):
+    """A `run_python` result whose inputs trace to passages or the question."""
+
+    id: str
+    code: str
+    output: str
+    passage_ids: list[str]
+
+
+class Ledger(BaseModel):
+    plan: list[str] = []
+    searches: list[SearchResult] = []
+    sources: dict[str, Source] = {}
+    passages: dict[str, Evidence] = {}
+    notes: list[Note] = []
+    computations: dict[str, Computation] = {}
+    seen_urls: set[str] = set()  # the only ones that `read` opens
+    rejected_urls: set[str] = set()  # the asker said that these are wrong
+    ids_used: int = 0  # never reset, so that an id means one thing in the whole thread
+
+    def record_search(self, result: SearchResult) -> None:
+        self.searches.append(result)
+        self.seen_urls.update(hit.url for hit in result.hits)
+
+    def record_document(self, document: Document) -> Source:
+        known = self.sources.get(document.url)
+        source = Source(
+            url=document.url,
+            title=document.title,
+            status=document.status,
+            reason=document.reason,
+            published=document.published,
+            read_at=document.read_at,
+            digest=document.digest if document.status == "read" else None,
+            supplied=bool(known and known.supplied),
+        )
+        self.sources[source.url] = source
+        self.seen_urls.add(source.url)
+        self.seen_urls.update(link.url for link in document.links)
+        if known and known.digest != source.digest:
+            self._drop_passages(source.url, unless_in=document.text)
+        return source
+
+    def record_passage(self, url: str, passage: Passage) -> Evidence:
+        for known in self.passages.values():
+            if (known.url, known.text, known.page) == (url, passage.text, passage.page):
+                return known
+        evidence = Evidence(id=self.next_id("p"), url=url, **passage.model_dump())
+        self.passages[evidence.id] = evidence
+        return evidence
+
+    def reject(self, url: str) -> None:
+        self.rejected_urls.add(url)
+        self.sources.pop(url, None)
+        self._drop_passages(url)
+
+    def next_id(self, prefix: str) -> str:
+        self.ids_used += 1
+        return f"{prefix}{self.ids_used}"
+
+    def _drop_passages(self, url: str, unless_in: str = "") -> None:
+        self.passages = {
+            key: passage
+            for key, passage in self.passages.items()
+            if passage.url != url or passage.text in unless_in
+        }

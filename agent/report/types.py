@@ -1,0 +1,111 @@
+"""A report as data. All its text is plain and untrusted: a renderer escapes it for its own medium."""
+
+from datetime import date, datetime
+from typing import Literal
+
+from pydantic import BaseModel, computed_field
+
+from agent.models.protocol import Usage
+
+Ending = Literal["answered", "needs_input", "stopped", "out_of_budget", "no_model_left"]
+Verdict = Literal["supported", "contradicted", "not_found"]
+
+
+class Statement(BaseModel):
+    text: str
+    citations: list[int] = []  # numbers, from 1
+    check: Literal["supported", "inference", "unverified"] = "supported"
+    quoted: bool = False  # the text is the source's own words
+
+
+class Row(BaseModel):
+    label: str
+    cells: list[Statement | None]  # None: not found
+
+
+class Table(BaseModel):
+    columns: list[str]  # the first one heads the row labels
+    rows: list[Row]
+
+
+class Section(BaseModel):
+    heading: str = ""
+    statements: list[Statement] = []
+    table: Table | None = None
+
+
+class Citation(BaseModel):
+    url: str
+    title: str
+    quote: str
+    link: str  # opens at the quote; only an http(s) link is worth showing in chat
+    page: int | None = None
+    context: str = ""  # headings and table headers above the quote
+    passage: str = ""  # the text around the quote
+    published: date | None = None
+    read_at: datetime | None = None
+
+
+class Calculation(BaseModel):
+    code: str
+    output: str
+    citations: list[int] = []  # where its inputs come from
+
+
+class CheckedClaim(BaseModel):
+    """One claim of a text that somebody asked to have fact-checked."""
+
+    claim: str
+    verdict: Verdict
+    citation: int | None = None
+
+
+class SourceSummary(BaseModel):
+    url: str
+    title: str
+    status: str
+    reason: str | None = None
+
+
+class Coverage(BaseModel):
+    level: Literal["good", "thin", "none"] = "good"
+    note: str | None = None  # at most four lines, without the label "Coverage note"
+
+
+class Report(BaseModel):
+    """Shown in this order: message, answer, coverage, claims, sections, sources, notices, summary line."""
+
+    schema_version: Literal[1] = 1
+    question: str
+    mode: Literal["model", "quotes"]
+    ending: Ending = "answered"
+    message: str | None = None  # not a finding: a clarifying question, or "Stopped."
+    answer: list[Statement] = []
+    coverage: Coverage = Coverage()
+    claims: list[CheckedClaim] = []
+    sections: list[Section] = []
+    citations: list[Citation] = []
+    calculations: list[Calculation] = []
+    sources: list[SourceSummary] = []
+    warnings: list[str] = []
+    notices: list[str] = []  # about the run: why it quotes, why another model wrote it
+    model: str | None = None
+    usage: Usage = Usage()
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def statements(self) -> list[Statement]:
+        """Every statement and table cell, in reading order."""
+        found = list(self.answer)
+        for section in self.sections:
+            found += section.statements
+            if section.table:
+                found += [cell for row in section.table.rows for cell in row.cells if cell]
+        return found
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def markdown(self) -> str:
+        from agent.report.markdown import to_markdown  # it imports these types
+
+        return to_markdown(self)

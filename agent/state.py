@@ -1,0 +1,90 @@
+"""A run as a value: versioned JSON that is saved after every step."""
+
+from datetime import date
+from typing import Literal
+
+from pydantic import BaseModel
+
+from agent.budget import Budget
+from agent.models.protocol import Message, ToolCall
+from agent.question import Memory, Question
+from agent.report.draft import Draft
+from agent.report.ledger import Ledger
+from agent.report.types import Ending, Report
+from agent.search.provider import Filters
+
+REMEMBERED_REPORTS = 8
+REMEMBERED_PASSAGES = 300
+
+
+class Branch(BaseModel):
+    """One conversation with the model. A plain run has one; a deep run has another for each sub-question."""
+
+    sub_question: str | None = None
+    messages: list[Message] = []
+    pending: list[ToolCall] = []  # asked for by the last message, and not run yet
+    planned: bool = False
+    misses: int = 0  # turns in a row in which nothing worked
+    done: bool = False
+    failure: str | None = None
+
+
+class RunState(BaseModel):
+    version: Literal[1] = 1
+    question: Question
+    topic: str  # the question without its filters
+    today: date
+    filters: Filters = Filters()
+    refresh: bool = False  # the question wants pages as they are now, not from a cache
+    earlier_reports: list[Report] = []
+    ledger: Ledger = Ledger()
+    budget: Budget = Budget()
+
+    main: Branch = Branch()
+    branches: list[Branch] = []
+    steering: list[str] = []  # all that the asker has added during the run
+    steering_heard: int = 0
+    objections: set[str] = set()  # each is raised against a draft only once
+    draft: Draft | None = None  # the latest, in case the run ends before it is repaired
+
+    quoting: str | None = None  # why quote mode has taken over, if it has
+    model: str | None = None
+    fallback_reason: str | None = None
+    ending: Ending = "answered"
+    limit: str | None = None  # which one cut the run short
+    report: Report | None = None  # set when the run is over
+
+    def stop(self) -> None:
+        """Makes the next advance the last: it reports what was found, and calls nothing outside."""
+        self.ending = "stopped"
+
+    def steer(self, text: str) -> None:
+        """The next turn hears this. If the run ends first, it is among `unheard`."""
+        self.steering.append(text)
+
+    @property
+    def unheard(self) -> list[str]:
+        return self.steering[self.steering_heard :]
+
+    def memory(self) -> Memory:
+        """What the thread keeps of a finished run: reports and evidence, never the model's transcript."""
+        reports = [*self.earlier_reports, *filter(None, [self.report])][-REMEMBERED_REPORTS:]
+        cited = {citation.passage for report in reports for citation in report.citations}
+        recent = list(self.ledger.passages)[-REMEMBERED_PASSAGES:]
+        ledger = Ledger(
+            sources={
+                url: source.model_copy(update={"earlier": True})
+                for url, source in self.ledger.sources.items()
+                if source.status == "read"
+            },
+            passages={
+                key: passage
+                for key, passage in self.ledger.passages.items()
+                if key in recent or passage.text in cited
+            },
+            computations=self.ledger.computations,
+            seen_urls={hit.url for search in self.ledger.searches for hit in search.hits},
+            rejected_urls=self.ledger.rejected_urls,
+            ids_used=self.ledger.ids_used,
+        )
+        return Memory(reports=reports, ledger=ledger)

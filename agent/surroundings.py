@@ -1,0 +1,20 @@
+"""What a run is given by whoever runs it."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+
+from agent.events import Event
+from agent.reading.document import MemoryShelf, Shelf
+from agent.state import RunState
+
+
+async def _keep_in_memory(state: RunState) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    shelf: Shelf = field(default_factory=MemoryShelf)
+    emit: Callable[[Event], None] = lambda event: None
+    # Called after every step. Branches of a deep run call it concurrently: the last call must win.
+    save: Callable[[RunState], Awaitable[None]] = _keep_in_memory

@@ -1,0 +1,62 @@
+"""What a tool is."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, TypeVar
+
+from pydantic import BaseModel
+
+from agent.models.protocol import ToolSpec
+from agent.state import Branch, RunState
+from agent.surroundings import Surroundings
+
+ArgumentsT = TypeVar("ArgumentsT", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Run:
+    """The run that a call belongs to."""
+
+    state: RunState
+    branch: Branch
+    surroundings: Surroundings
+
+
+class Refusal(Exception):
+    """The call was not carried out. The message tells the model what to do instead."""
+
+
+class Tool(ABC, Generic[ArgumentsT]):
+    name: str
+    description: str
+    arguments: type[ArgumentsT]
+
+    # The calls of one turn run concurrently, a stage at a time: plan, gather, note, conclude.
+    stage: ClassVar[int] = 1
+    needs_plan: ClassVar[bool] = True
+
+    @abstractmethod
+    async def call(self, arguments: ArgumentsT, run: Run) -> str:
+        """The observation for the model. Raises `Refusal`."""
+
+    def spec(self) -> ToolSpec:
+        schema = self.arguments.model_json_schema()
+        parameters = _flattened(schema, schema.get("$defs", {}))
+        parameters.pop("description", None)
+        return ToolSpec(name=self.name, description=self.description, parameters=parameters)
+
+
+def _flattened(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    """The subset of JSON Schema that every provider accepts: no references, unions, titles or defaults."""
+    if reference := schema.get("$ref"):
+        schema = definitions[reference.rpartition("/")[2]] | schema
+    if choices := schema.get("anyOf"):
+        schema = _flattened(choices[0], definitions) | schema
+    flat = {key: schema[key] for key in ("type", "description", "enum", "required") if key in schema}
+    if "items" in schema:
+        flat["items"] = _flattened(schema["items"], definitions)
+    if "properties" in schema:
+        flat["properties"] = {
+            name: _flattened(field, definitions) for name, field in schema["properties"].items()
+        }
+    return flat

@@ -1,0 +1,1 @@
+"""The application: settings, commands, chat policy and jobs. Only this package reads the environment."""

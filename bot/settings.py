@@ -1,0 +1,174 @@
+"""Every setting. The reference in the docs is generated from these descriptions."""
+
+import re
+from ipaddress import IPv4Network, IPv6Network, ip_network
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+from urllib.parse import urlsplit
+
+from platformdirs import user_data_path
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from agent.errors import InputError
+
+PREFIX = "FOOTNOTE_"
+T = TypeVar("T")
+
+
+def _split(value: Any) -> Any:
+    return [item.strip() for item in value.split(",") if item.strip()] if isinstance(value, str) else value
+
+
+def _web_address(value: str) -> str:
+    parts = urlsplit(value)
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError("it must be a URL that starts with http:// or https://")
+    return value
+
+
+def _domain(value: str) -> str:
+    return urlsplit(value if "//" in value else f"//{value.lstrip('*.')}").hostname or value
+
+
+Listed = Annotated[list[T], NoDecode, BeforeValidator(_split)]
+WebAddress = Annotated[str, AfterValidator(_web_address)]
+UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+Network = Annotated[IPv4Network | IPv6Network, BeforeValidator(lambda text: ip_network(text, strict=False))]
+ProviderName = Annotated[Literal["searxng", "serper", "tavily", "brave", "ddgs"], BeforeValidator(str.lower)]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX, env_ignore_empty=True, populate_by_name=True, allow_inf_nan=False
+    )
+
+    models: Listed[str] = Field(
+        default=[],
+        description="litellm model names, in fallback order. Unset: chosen from the provider keys present, "
+        "else quote mode.",
+    )
+    check_models: Listed[str] = Field(
+        default=[], description="Cheaper models for doubtful statements. Unset: the same as above."
+    )
+    vision_model: str | None = Field(default=None, description="A model that describes figures in PDFs.")
+    provider_concurrency: int = Field(default=16, ge=1, description="Calls at once to one model provider.")
+    model_timeout_seconds: float = Field(default=90, gt=0, description="How long one model call may take.")
+    embedding_model: str = Field(
+        default="Xenova/all-MiniLM-L6-v2",
+        description="An ONNX model for ranking: a Hugging Face name, a folder, or `off` for BM25 alone.",
+    )
+    max_steps: int = Field(default=12, ge=1, description="Model turns in one run.")
+    max_seconds: float = Field(default=180, gt=0, description="Seconds for one run.")
+    max_cost_usd: float = Field(default=0.5, gt=0, description="Dollars for one run.")
+
+    search: Listed[ProviderName] = Field(
+        default=[],
+        description="Providers in fallback order, of `searxng`, `serper`, `tavily`, `brave` and `ddgs`. "
+        "Unset: those that are configured, else `ddgs`; with a corpus, none.",
+    )
+    searxng_base_url: WebAddress | None = Field(
+        default=None, alias="SEARXNG_BASE_URL", description="A SearXNG with JSON enabled."
+    )
+    serper_api_key: SecretStr | None = Field(default=None, alias="SERPER_API_KEY", description="For Serper.")
+    tavily_api_key: SecretStr | None = Field(
+        default=None, alias="TAVILY_API_KEY", description="For Tavily's search, and its page extraction."
+    )
+    brave_api_key: SecretStr | None = Field(default=None, alias="BRAVE_API_KEY", description="For Brave.")
+    corpus: Listed[UserPath] = Field(
+        default=[], description="Folders of documents, or JSON Lines files of `{url, title, text}`."
+    )
+    blocked_domains: Listed[Annotated[str, AfterValidator(_domain)]] = Field(
+        default=[], description="Domains that are never listed or read."
+    )
+    allow_networks: Listed[Network] = Field(
+        default=[], description="Private networks that may be read, on any port, as CIDRs."
+    )
+    user_agent: str | None = Field(default=None, description="How the fetcher names itself.")
+    browser_path: UserPath | None = Field(
+        default=None, description="Chromium, for script-rendered pages. Unset: looked for on `PATH`."
+    )
+    cache_hours: float = Field(default=24, ge=0, description="How long a cached page counts as fresh.")
+    cache_megabytes: int = Field(default=500, ge=0, description="The page cache's size.")
+    offline: bool = Field(default=False, description="Answer from the corpus and the page cache alone.")
+
+    slack_bot_token: SecretStr | None = Field(
+        default=None, alias="SLACK_BOT_TOKEN", description="Slack's bot token, `xoxb-…`."
+    )
+    slack_app_token: SecretStr | None = Field(
+        default=None, alias="SLACK_APP_TOKEN", description="For Socket Mode, `xapp-…`."
+    )
+    slack_signing_secret: SecretStr | None = Field(
+        default=None, alias="SLACK_SIGNING_SECRET", description="For events over HTTP, instead."
+    )
+    slack_api_url: WebAddress = Field(
+        default="https://slack.com/api/", alias="SLACK_API_URL", description="For GovSlack or a proxy."
+    )
+    discord_bot_token: SecretStr | None = Field(
+        default=None, alias="DISCORD_BOT_TOKEN", description="Discord's bot token."
+    )
+    command: str = Field(default="research", description="The slash command's name.")
+
+    allow_workspaces: Listed[str] = Field(default=[], description="Workspace or server ids. Unset: all.")
+    allow_channels: Listed[str] = Field(default=[], description="Channel ids. Unset: all.")
+    allow_users: Listed[str] = Field(default=[], description="User ids. With no roles either: all.")
+    allow_roles: Listed[str] = Field(default=[], description="Ids of Discord roles or Slack user groups.")
+    allow_outsiders: bool = Field(
+        default=False, description="Answer people from other organisations in shared channels."
+    )
+    corpus_channels: Listed[str] = Field(
+        default=[], description="Ids of the only channels that may use the corpus. Unset: all."
+    )
+    user_daily_questions: int | None = Field(default=None, ge=0, description="Questions a day, per user.")
+    user_daily_usd: float | None = Field(default=None, ge=0, description="Dollars a day, per user.")
+    workspace_daily_questions: int | None = Field(
+        default=None, ge=0, description="Questions a day, per workspace."
+    )
+    workspace_daily_usd: float | None = Field(default=None, ge=0, description="Dollars a day, per workspace.")
+    max_watches_per_user: int = Field(default=10, ge=0, description="Watches that one user may have.")
+    min_watch_minutes: int = Field(default=60, ge=1, description="The shortest interval of a watch.")
+
+    data_dir: UserPath = Field(
+        default_factory=lambda: user_data_path("footnote"),
+        description="Databases and caches. Unset: the user's data directory.",
+    )
+    database_url: SecretStr | None = Field(
+        default=None, description="PostgreSQL, for several machines. Unset: SQLite."
+    )
+    max_running_jobs: int = Field(default=20, ge=1, description="Jobs that one process runs at once.")
+    max_queued_jobs: int = Field(default=200, ge=0, description="Jobs that may wait.")
+    retention_days: int | None = Field(
+        default=None, ge=1, description="Forget threads that have been idle this long. Unset: never."
+    )
+    api_token: SecretStr | None = Field(
+        default=None, description="Bearer token for the HTTP API and web page. Required off loopback."
+    )
+    api_requests_per_minute: int = Field(
+        default=60, ge=1, description="Questions a minute that the HTTP API takes from one address."
+    )
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)] = Field(
+        default="info", description="How much the server logs."
+    )
+
+    @field_validator("command")
+    @classmethod
+    def _command_name(cls, name: str) -> str:
+        name = name.removeprefix("/").lower()
+        if not re.fullmatch(r"[\w-]{1,32}", name):
+            raise ValueError("it must be 1 to 32 letters, digits, - or _")
+        return name
+
+
+def variable_name(field: str) -> str:
+    known = Settings.model_fields.get(field)
+    return field.upper() if known is None else known.alias or PREFIX + field.upper()
+
+
+def load_settings() -> Settings:
+    """Reads the environment. Raises `InputError`, which names the variable."""
+    try:
+        return Settings()
+    except ValidationError as error:
+        problem = error.errors()[0]
+        reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+        raise InputError(f"{variable_name(str(problem['loc'][0]))} is not valid: {reason}.") from None

@@ -1,0 +1,1 @@
+"""What Footnote keeps: threads, jobs, documents, cached pages and the outbox."""

@@ -1,0 +1,47 @@
+"""Rules for the whole suite: loopback only, and none of the developer's settings."""
+
+import ipaddress
+import os
+import re
+import socket
+import sys
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+SETTING = re.compile(r"(FOOTNOTE|SLACK|DISCORD|SEARXNG)_.*|.*_API_(KEY|BASE)")
+
+
+def refuse_the_outside(event, arguments):
+    if event in ("socket.connect", "socket.sendto") and arguments[0].family != socket.AF_UNIX:
+        host, is_lookup = arguments[1][0], False
+    elif event == "socket.getaddrinfo":
+        host, is_lookup = arguments[0], True
+    else:
+        return
+    host = host.decode() if isinstance(host, bytes) else host
+    try:
+        address = ipaddress.ip_address(host)
+        allowed = address.is_loopback or is_lookup  # looking up a literal sends nothing
+    except ValueError:
+        allowed = host in (None, "", "localhost")
+    if not allowed:
+        raise OSError(f"the tests reach loopback only, not {host}")
+
+
+def pytest_configure():
+    for name in filter(SETTING.fullmatch, list(os.environ)):
+        del os.environ[name]
+    os.environ["HF_HUB_OFFLINE"] = "1"
+    os.environ["FOOTNOTE_EMBEDDING_MODEL"] = "off"  # so that results do not depend on what is cached
+    os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
+    sys.addaudithook(refuse_the_outside)
+
+
+@pytest.fixture(autouse=True)
+def own_folders(tmp_path, monkeypatch):
+    monkeypatch.setenv("FOOTNOTE_DATA_DIR", str(tmp_path / "data"))
+    monkeypatch.chdir(tmp_path)

@@ -1,0 +1,138 @@
+"""The one scriptable model server of all tests.
+
+    with ModelServer() as model:
+        model.script([call("think", thought="...", sub_questions=["..."]), call("search", query="...")], "prose")
+        for name, value in model.environment.items():
+            monkeypatch.setenv(name, value)
+
+A turn is a str, a list of calls, a `Say`, a `Fault`, or a function from the `Request` to one of those.
+`model.respond = lambda request: turn` answers whatever the script does not. A request that a real provider
+would reject gets a 400, and fails the test when the `with` block ends.
+"""
+
+import itertools
+import json
+import threading
+from collections import deque
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.standins import model_openai
+from tests.standins.model_turns import (
+    HANG,
+    NO_QUOTA,
+    OUTAGE,
+    OVERFLOW,
+    WRONG_KEY,
+    Call,
+    Fault,
+    Rejected,
+    Request,
+    Say,
+    call,
+    rate_limit,
+)
+
+__all__ = [
+    "HANG",
+    "MODEL",
+    "NO_QUOTA",
+    "OUTAGE",
+    "OVERFLOW",
+    "WRONG_KEY",
+    "Call",
+    "Fault",
+    "ModelServer",
+    "Say",
+    "call",
+    "rate_limit",
+]
+
+MODEL = "openai/scripted"
+KEY = "sk-standin-0123456789abcdefghij"
+FORMATS = {"/chat/completions": model_openai}
+
+
+class ModelServer:
+    def __init__(self):
+        self.requests = []
+        self.rejections = []
+        self.respond = lambda request: Fault(400, "The script has no more turns.")
+        self._turns = deque()
+        self._numbers = itertools.count(1)
+        self._closing = threading.Event()
+        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server.answer = self._answer
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *error):
+        self._closing.set()
+        self._server.shutdown()
+        self._server.server_close()
+        assert not self.rejections, f"A real provider would have refused: {self.rejections}"
+
+    @property
+    def environment(self):
+        return {"FOOTNOTE_MODELS": MODEL, "OPENAI_API_KEY": KEY, "OPENAI_API_BASE": f"{self.url}/v1"}
+
+    def script(self, *turns):
+        self._turns.extend(turns)
+
+    def _answer(self, path, headers, body):
+        wire = next(wire for ending, wire in FORMATS.items() if ending in path)
+        request = Request(json.loads(body))
+        request.provider = wire.NAME
+        wire.read(request, path, headers)
+        self.requests.append(request)
+        try:
+            wire.check(request)
+        except Rejected as complaint:
+            self.rejections.append(f"{wire.NAME}: {complaint}")
+            return wire.refuse(Fault(400, str(complaint)), request)
+        turn = self._next_turn(request)
+        if turn is HANG:
+            self._closing.wait()
+        if isinstance(turn, Fault):
+            return wire.refuse(turn, request)
+        if turn.input_tokens is None:
+            turn = replace(turn, input_tokens=len(body) // 4)
+        return 200, {}, wire.answer(turn, request, next(self._numbers))
+
+    def _next_turn(self, request):
+        try:
+            turn = self._turns.popleft()
+        except IndexError:
+            turn = self.respond
+        turn = turn(request) if callable(turn) else turn
+        turn = [turn] if isinstance(turn, Call) else turn
+        return Say(turn) if isinstance(turn, str) else Say(calls=turn) if isinstance(turn, list) else turn
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 256
+
+
+class _Handler(BaseHTTPRequestHandler):
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        status, headers, answer = self.server.answer(self.path, self.headers, body)
+        content = json.dumps(answer).encode()
+        try:
+            self.send_response(status)
+            for name, value in headers.items():
+                self.send_header(name, value)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Length", str(len(content)))
+            self.end_headers()
+            self.wfile.write(content)
+        except ConnectionError:
+            pass  # the caller was stopped, or timed out
+
+    def log_message(self, *arguments):
+        pass

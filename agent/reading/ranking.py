@@ -1,0 +1,99 @@
+"""Which passages fit a question: BM25 over all of them, then the embedding model over the best few."""
+
+import asyncio
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+from itertools import pairwise
+from typing import TypeVar
+
+from agent.reading.document import Passage
+from agent.reading.embedding import Embedder
+from agent.reading.words import words
+
+SATURATION = 1.2  # BM25's k1
+LENGTH_PENALTY = 0.5  # BM25's b
+PAIR_WEIGHT = 0.4  # of two words that stand side by side as they do in the question
+MEANING_WEIGHT = 1.0
+EMBEDDED_PASSAGES = 12
+THREADS = 2
+
+T = TypeVar("T")
+
+
+class Ranker:
+    def __init__(self, embedder: Embedder | None = None) -> None:
+        self.embedder = embedder
+        # Few threads, so that many jobs at once queue here and leave the event loop its turn.
+        self._pool = ThreadPoolExecutor(THREADS, thread_name_prefix="ranking")
+
+    @property
+    def notice(self) -> str | None:
+        """Why the ranking is BM25 alone, if a model was asked for."""
+        if self.embedder and self.embedder.problem:
+            return (
+                f"Ranking by keywords (BM25) alone: the model {self.embedder.name} {self.embedder.problem}."
+            )
+        return None
+
+    async def scores(self, focus: str, passages: Sequence[Passage], title: str = "") -> list[float]:
+        """One a passage, higher is better. They compare only within one call."""
+        return await self.off_loop(lambda: self._scores(focus, passages, title))
+
+    async def warm_up(self) -> None:
+        await self.off_loop(lambda: self.similarities("", []))
+
+    async def off_loop(self, work: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._pool, work)
+
+    def similarities(self, focus: str, texts: Sequence[str]) -> list[float] | None:
+        """The cosine of each text with `focus`, or None without a model. Blocks."""
+        vectors = self.embedder.embed([focus, *texts]) if self.embedder else None
+        return None if vectors is None else [float(cosine) for cosine in vectors[1:] @ vectors[0]]
+
+    def _scores(self, focus: str, passages: Sequence[Passage], title: str) -> list[float]:
+        scores = bm25(focus, [f"{passage.context}\n{passage.text}" for passage in passages], title)
+        top = max(scores, default=0.0) or 1.0
+        scores = [score / top for score in scores]
+        if len(passages) < 2 or not focus.strip():
+            return scores
+        best = sorted(range(len(passages)), key=lambda index: -scores[index])[:EMBEDDED_PASSAGES]
+        cosines = self.similarities(focus, [in_context(passages[index], title) for index in best])
+        for index, cosine in zip(best, cosines or [], strict=False):
+            scores[index] += MEANING_WEIGHT * max(cosine, 0.0)
+        return scores
+
+
+def in_context(passage: Passage, title: str = "") -> str:
+    """A passage as it is embedded. Callers that agree on this share the embedder's memory."""
+    return "\n".join(filter(None, [title, passage.context[-200:], passage.text]))
+
+
+def bm25(query: str, texts: Sequence[str], title: str = "") -> list[float]:
+    """Words of the query that are in `title` count half, since they hold for the whole document."""
+    counts = [term_counts(text) for text in texts]
+    lengths = [count.total() for count in counts]
+    average = sum(lengths) / len(lengths) if any(lengths) else 1.0
+    given = term_counts(title)
+    scores = [0.0] * len(texts)
+    for term in term_counts(query):
+        holders = [index for index, count in enumerate(counts) if term in count]
+        weight = rarity(len(holders), len(texts)) * (PAIR_WEIGHT if " " in term else 1.0)
+        weight *= 0.5 if term in given else 1.0
+        for index in holders:
+            norm = SATURATION * (1 - LENGTH_PENALTY + LENGTH_PENALTY * lengths[index] / average)
+            scores[index] += weight * counts[index][term] * (SATURATION + 1) / (counts[index][term] + norm)
+    return scores
+
+
+def rarity(holders: int, among: int) -> float:
+    return math.log(1 + (among - holders + 0.5) / (holders + 0.5))
+
+
+@lru_cache(maxsize=4096)
+def term_counts(text: str) -> Counter[str]:
+    """Words, and pairs of neighbouring words. The result is shared: do not change it."""
+    found = words(text)
+    return Counter(found + [f"{first} {second}" for first, second in pairwise(found)])

@@ -1,0 +1,103 @@
+"""Words and sentences, in any script."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from Stemmer import Stemmer
+
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: no spaces between words, or particles glued to them.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af"
+_LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"  # \w leaves out Indic vowel signs
+_TOKEN = re.compile(rf"([{_UNSPACED}]+)|(\d+(?:[.,]\d+)+|{_LETTER}+)")
+_THOUSANDS = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+_STEMMERS = {"CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVANAGARI": "hindi"}
+
+# Words of other languages are here only if they mean nothing in English: no "war", "die" or "son".
+_FUNCTION_WORDS = frozenset(
+    """
+    a about after again all also am an and any are as at be because been before being between both but by can
+    could d did do does doing done during each either for from had has have having he her here hers him his
+    how i if in into is it its itself just ll m me might more most much must my no nor not of on onto or other
+    our ours please re s shall she should so some such t than that the their theirs them then there these they
+    this those through to too until upon ve very was we were what when where whether which while who whom
+    whose why will with would you your yours
+    auch auf aus bei das dass dem den der des ein eine einem einen einer eines für im ist nach oder sich sie
+    sind und vom von wann warum welche welcher welches wer werden wie wird wo wurde zu zum zur
+    à au aux avec ce cette combien dans de du elle en est et il l la le les où qu quand que quel quelle qui
+    quoi sont sur un une
+    al como cómo con cuál cuándo cuánto del dónde el es fue las los para por qué quién se una y
+    che chi da della di è gli é em foi qual quando quem uma een het hoe voor wat zijn
+    в где для и из как какая какой когда кто на о от по с сколько у что это
+    """.split()  # noqa: SIM905
+)
+# These part a run of Chinese or Japanese as a space would.
+_PARTICLES = re.compile(
+    "什么|什麼|多少|哪里|哪个|怎么|如何|[的了是吗嗎呢谁誰]|ですか|ますか|でした|です|ます|[はがをのに]"
+)
+
+_SENTENCE_END = re.compile(
+    r"""[.!?…]+["'”’»)*_]*(?:\[\w{1,3}\])*(?=\s)|[。！？।؟]+[」』”）]*|\n(?=\s*(?:\n|[-*+•|#>]\s|\d+[.)]\s))"""
+)
+_ABBREVIATION = re.compile(
+    r"(?:\b[^\W\d_]\.[^\W\d_]|(?<![\w'’°])[A-ZÀ-Ýcpv]|^\W*\d{1,3}|\b(?:Mrs?|Ms|Dr|Prof|St|Mt|Ft|Jr|Sr|Gen|Lt|Col"
+    r"|Sgt|Capt|Gov|Sen|Rep|Rev|Hon|Bros|vs|cf|ca|al|approx|bzw|Mio|Mrd|Nr|Ph\.D))\.$"
+)
+_BEFORE_NUMBER = re.compile(
+    r"\b(?:nos?|vol|fig|pp|art|sec|op|jan|feb|mar|apr|ju[nl]|aug|sept?|oct|nov|dec)\.$", re.I
+)
+_GERMAN_MONTH = re.compile(
+    r"(?:Januar|Februar|März|April|Mai|Ju[nl]i|August|(?:Sept|Nov|Dez)ember|Oktober) \d{4}"
+)
+_NEXT = re.compile(r"\s*(.{0,16})")
+
+
+def words(text: str) -> list[str]:
+    """The content words, folded and stemmed. Scripts without spaces give overlapping pairs of characters."""
+    found = []
+    for run, token in _TOKEN.findall(unicodedata.normalize("NFKC", text).casefold()):
+        if run:
+            for part in filter(None, _PARTICLES.split(run)):
+                found += [part[start : start + 2] for start in range(max(len(part) - 1, 1))]
+        elif token not in _FUNCTION_WORDS:
+            found.append(_stem(token))
+    return found
+
+
+def sentences(text: str) -> list[str]:
+    """Each a verbatim slice. A paragraph, list item or table row ends one; a wrapped line does not."""
+    found, start = [], 0
+    for end in _SENTENCE_END.finditer(text):
+        if _is_boundary(text, start, end):
+            found.append(text[start : end.end()].strip())
+            start = end.end()
+    return list(filter(None, [*found, text[start:].strip()]))
+
+
+def _is_boundary(text: str, start: int, end: re.Match[str]) -> bool:
+    if end[0][0] not in ".!?…":
+        return True
+    following = ahead[1] if (ahead := _NEXT.match(text, end.end())) else ""
+    before = text[max(start, end.start() - 12) : end.end()]
+    if following[:1].islower() or _ABBREVIATION.search(before):
+        return False
+    if following[:1].isdigit() and _BEFORE_NUMBER.search(before):
+        return False
+    return not (re.search(r"\b\d\d?\.$", before) and _GERMAN_MONTH.match(following))
+
+
+@lru_cache(maxsize=100_000)
+def _stem(token: str) -> str:
+    if token[0].isdigit():
+        return token.replace(",", "") if _THOUSANDS.fullmatch(token) else token
+    language = _STEMMERS.get(unicodedata.name(token[0], "").partition(" ")[0])
+    # A stemmer is cheap to make, and not safe to share between threads.
+    if language:
+        return _unaccented(Stemmer(language, 0).stemWord(token))
+    return str(Stemmer("english", 0).stemWord(_unaccented(token)))
+
+
+def _unaccented(token: str) -> str:
+    return _ACCENTS.sub("", unicodedata.normalize("NFD", token)).translate(_PLAIN_LETTERS) or token

@@ -1,0 +1,73 @@
+from hypothesis import given
+
+from adapters import splitting
+from adapters.splitting import Span, pack, piece
+from agent.report.types import Citation, Coverage, Report, Row, Section, Statement, Table
+from tests.standins.reports import assert_shown_in_order, report_texts, reports, table_texts
+
+
+def plain(pieces):
+    return splitting.joined(pieces, lambda each: each.text)
+
+
+def within(limit):
+    return lambda pieces: len(plain(pieces)) <= limit
+
+
+def cited(url, link):
+    return Citation(url=url, title="Bridges", quote="It opened in 1932.", link=link)
+
+
+@given(reports())
+def test_any_report_is_packed_within_the_limit_with_nothing_lost(report):
+    pieces = splitting.report_pieces(report)
+    messages = pack(pieces, within(3000))
+    assert all(len(plain(message)) <= 3000 for message in messages)
+    shown = "".join(each.text for message in messages for each in message)
+    assert shown == "".join(each.text for each in pieces)
+    assert_shown_in_order(report_texts(report), shown)
+    assert_shown_in_order(table_texts(report), shown)
+
+
+def test_a_report_reads_answer_first():
+    cells = [Statement(text="503 m", citations=[1]), None]
+    table = Table(columns=["Bridge", "Span", "Cost"], rows=[Row(label="Harbour", cells=cells)])
+    report = Report(
+        question="When?",
+        mode="model",
+        answer=[Statement(text="In 1932.", citations=[1]), Statement(text="It is old.", check="inference")],
+        coverage=Coverage(level="thin", note="The cost was not found."),
+        sections=[Section(table=table)],
+        citations=[cited("https://example.org/a", "https://example.org/a#:~:text=1932")],
+    )
+    assert plain(splitting.report_pieces(report)).split("\n\n") == [
+        "In 1932. [1] It is old. (inference)",
+        "Coverage note: The cost was not found.",
+        "Bridge: Harbour\nSpan: 503 m [1]\nCost: not found",
+        "Sources\n[1] Bridges (example.org)",
+        "0 sources read · 3 of 3 statements checked · 0.0 s",
+    ]
+    assert [file.name for file in splitting.report_files(report, was_split=False)] == ["table.csv"]
+
+
+def test_messages_break_between_statements_and_keep_a_heading_with_its_first():
+    pieces = [piece("text", "One. Two."), piece("heading", "More"), piece("bullet", "Three. Four.")]
+    assert list(map(plain, pack(pieces, within(20)))) == ["One. Two.", "More\nThree. Four."]
+
+
+def test_an_oversized_piece_breaks_at_a_sentence_and_keeps_its_link():
+    whole = piece("text", Span("A first sentence. And a second one.", url="https://example.org"))
+    parts = list(splitting.split(whole, within(25)))
+    assert [part.text for part in parts] == ["A first sentence. ", "And a second one."]
+    assert {span.url for part in parts for span in part.spans} == {"https://example.org"}
+
+
+def test_an_accent_stays_with_its_letter():
+    parts = splitting.split(piece("text", "e\u0301" * 10), within(7))
+    assert all(part.text.startswith("e") for part in parts)
+
+
+def test_a_link_too_long_for_chat_opens_the_page_instead():
+    citation = cited("https://example.org/a", "https://example.org/a#:~:text=" + "%E6%A9%8B" * 200)
+    pieces = splitting.evidence_pieces(Report(question="When?", mode="model", citations=[citation]))
+    assert [span.url for span in pieces[0].spans if span.url] == ["https://example.org/a"]

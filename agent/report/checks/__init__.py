@@ -1,0 +1,1 @@
+"""Whether a passage backs a statement."""

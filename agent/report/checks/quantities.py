@@ -1,0 +1,223 @@
+"""Numbers by value: with their scale, unit and precision, so that "€1.2bn" agrees with "1.187 Mio. €"."""
+
+import math
+import re
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import product
+from typing import NamedTuple
+
+from agent.report.checks.languages import language_of
+from agent.report.checks.numerals import Numeral, Reading, numerals
+from agent.report.checks.units import CURRENCIES, HEDGES, SCALE_LETTERS, SCALES, UNITS, Hedge, Unit, any_of
+
+_NO_UNIT = Unit("")
+_NEARBY = 0.1  # how far "about" stretches
+_BEYOND = 0.5  # and "over" or "under"
+
+
+@dataclass(frozen=True)
+class Quantity:
+    text: str  # as written, with its sign, scale and unit
+    start: int
+    end: int
+    readings: tuple[Reading, ...]  # scaled, without sign, the likeliest first
+    measure: Unit = _NO_UNIT
+    sign: int = 1  # 0 where the words around it may carry the sign, as in "fell 5%" or "(120)"
+    hedge: Hedge | None = None
+    is_label: bool = False  # a year, a rank or a version, which is never rounded
+    is_spelled: bool = False
+
+    @property
+    def value(self) -> float:
+        """The likeliest reading, in the unit as written. Not a number for a label such as "3.11.7"."""
+        return self.readings[0].value * (self.sign or 1) if self.readings else math.nan
+
+    @property
+    def unit(self) -> str:
+        """What it measures: a base unit such as "m" or "s", a currency, "%", or nothing."""
+        return self.measure.name
+
+    @property
+    def is_year(self) -> bool:
+        return self.is_label and 1000 <= self.value <= 2200
+
+    def agrees_with(self, other: "Quantity") -> bool:
+        """Whether the two can be the same figure, one of them perhaps rounded."""
+        return self.follows_from(other) or other.follows_from(self)
+
+    def equals(self, other: "Quantity") -> bool:
+        if not self.readings or (self.is_label and "." in self.text):
+            return self.text == other.text  # version 3.1 is not 3.10
+        return any(math.isclose(mine.value, theirs) for mine, theirs in self._pairs(other))
+
+    def follows_from(self, source: "Quantity") -> bool:
+        """Whether somebody who read `source` may write this. Rounding drops digits, and never adds any."""
+        if self.equals(source):
+            return True
+        if source.is_year and re.fullmatch(r"\d+0['’]?s", self.text):
+            return 0 <= source.value - self.value < (10 if self.value % 100 else 100)
+        if self.is_label or source.is_year or (self.hedge and self.unit != source.unit and not source.unit):
+            return False
+        return any(self._is_rounded(mine, theirs) for mine, theirs in self._pairs(source))
+
+    def _pairs(self, other: "Quantity") -> list[tuple[Reading, float]]:
+        """Each reading of this with each value of the other, in the unit of this."""
+        if self.sign * other.sign < 0 or (self.unit and other.unit and self.unit != other.unit):
+            return []
+        values = [reading.value for reading in other.readings]
+        if self.unit and other.unit and self.measure != other.measure:
+            ours, theirs, sign = self.measure, other.measure, other.sign or 1
+            values = [
+                abs(sign * v * theirs.factor + theirs.offset - ours.offset) / ours.factor for v in values
+            ]
+        return list(product(self.readings, values))
+
+    def _is_rounded(self, mine: Reading, exact: float) -> bool:
+        value, step = mine
+        digits = str(round(value / step))
+        round_step = step * 10 ** (len(digits) - len(digits.rstrip("0") or "0"))
+        if self.hedge == "over":
+            return 0 <= exact - value <= min(round_step, value * _BEYOND)
+        if self.hedge == "under":
+            return 0 <= value - exact <= min(round_step, value * _BEYOND)
+        if self.hedge:
+            step = max(step, min(round_step, 2 * _NEARBY * value))
+        elif len(digits) > 3:
+            step = min(round_step, step * 10 ** (len(digits) - 2))  # 1,200 may be 1,187, but 20 is not 19
+        return abs(value - exact) <= min(step / 2 * (1 + 1e-9), value / 4)
+
+
+class _Patterns(NamedTuple):
+    before: re.Pattern[str]
+    after: re.Pattern[str]
+    heading: re.Pattern[str]
+
+
+@cache
+def _patterns() -> _Patterns:
+    scale, edge = any_of(SCALES), r"(?<![A-Za-z])"
+    currency = any_of(word for word in CURRENCIES if len(word) <= 3 or "$" in word)
+    return _Patterns(
+        before=re.compile(
+            rf"""(?:{edge}(?P<hedge>{any_of(HEDGES)})\ ?)? (?P<bracket>\()?
+            (?P<own>(?P<minus>(?<![\w%)+-])[-−–]|minus\ )? (?:{edge}(?P<currency>{currency})\.?\ ?)?
+            (?P<inner>\(|(?<=[$€£])[-−])? (?P<percent>百分之)?)\Z""",
+            re.VERBOSE | re.IGNORECASE,
+        ),
+        after=re.compile(
+            rf"""(?:[\s-]?(?P<scale>{scale})(?:(?<=mio|mrd|tsd|млн|тыс)\.)?(?:\ (?:de|di|of)\b|\ d['’])?
+            | \ ?(?P<letter>mm|[kmbt])(?=\ ?[€$£](?!\d)) | (?P<suffix>mm|[kmbt])\b(?![²/]))?
+            (?:(?:\)?\s?|-)(?P<unit>{any_of(UNITS)})(?!(?<=[$€£])\ ?\d))?""",
+            re.VERBOSE | re.IGNORECASE,
+        ),
+        heading=re.compile(
+            rf"""(?:\bin|\ben|[($€£,]|\b(?:usd|eur|gbp|chf|rmb)|^)\ ?(?P<scale>{scale})(?!\ of\ (?:people|years))
+            | (?:[$€£]\ ?|\b(?:usd|eur|gbp)\ )(?P<letter>mm|[kmb])\b | (?P<zeros>(?<!\d)(?:['’$€£(]000s?\b|\bTEUR\b))
+            | (?<![\d一-九十百千])(?P<han>百万|[千万亿億])[元円股吨]""",
+            re.VERBOSE | re.IGNORECASE | re.MULTILINE,
+        ),
+    )
+
+
+_FALLING = re.compile(
+    r"\b(?:f[ae]ll|drop|declin|decreas|los[st]|down|lower|below|negative|deficit|shr[aiu]nk|contract|cut|reduc"
+    r"|less\b|outflow|used\b|sank|verlust|rückgang|baisse)|下降|减少|亏损",
+    re.IGNORECASE,
+)
+_RANGE = re.compile(r" ?(?:[-–—/~]|to|and|or|bis|und|à|et|y|至|到) ?")
+_VERSIONED = re.compile(r"(?:\b[Vv]ersion |\b[A-Z][a-z]*[A-Z]\w*[ -]|\b[A-Z][a-z]+ |\bv)\Z")
+
+
+def quantities(text: str, *, heading: str = "", language: str | None = None) -> list[Quantity]:
+    """The numbers of a text, in order. A `heading` such as "in millions" lends bare numbers its scale."""
+    language = language_of(f"{text} {heading}") if language is None else language
+    found: list[Quantity] = []
+    for numeral in numerals(text, language):
+        if found and numeral.start < found[-1].end:
+            continue  # the "second" of "one second", or the 2 of "km2"
+        quantity = _quantity(text, numeral)
+        if found and _RANGE.fullmatch(text, found[-1].end, quantity.start):
+            found[-1], quantity = _as_range(found[-1], quantity, numeral)
+        found.append(quantity)
+    scales = stated_scales(f"{heading}\n{text}") if found else []
+    return [_rescaled(quantity, scales) if _is_bare(quantity) else quantity for quantity in found]
+
+
+def stated_scales(heading: str) -> list[float]:
+    scales = (
+        SCALES.get((match["scale"] or "").lower())
+        or SCALE_LETTERS.get((match["letter"] or "").lower())
+        or {"百万": 1e6, "万": 1e4, "亿": 1e8, "億": 1e8}.get(match["han"], 1e3)
+        for match in _patterns().heading.finditer(heading)
+    )
+    return list(dict.fromkeys(scales))
+
+
+def _quantity(text: str, numeral: Numeral) -> Quantity:
+    start, end, readings, form = numeral
+    written = text[start:end]
+    if form == "ordinal" or not readings:
+        return Quantity(written, start, end, readings, is_label=True, is_spelled=written[0].isalpha())
+    before = _patterns().before.search(text, max(0, start - 24), start)
+    after = _patterns().after.match(text, end)
+    assert before and after  # every part of them is optional
+    scale, unit = _scale_and_unit(before, after)
+    if form == "share" or before["percent"]:
+        unit = UNITS["%"]
+    is_year = bool(re.fullmatch(r"(?:1\d|20|21)\d\d", written)) and scale == 1
+    if (is_year or written.endswith("0")) and re.match(r"['’]?s\b", text[end : end + 3]):
+        end = text.index("s", end) + 1
+        return Quantity(text[start:end], start, end, readings, is_label=True)
+    is_version = "." in written and bool(_VERSIONED.search(text, max(0, start - 24), start))
+    start, end = before.start("own") + (before["own"] == "("), after.end()
+    return Quantity(
+        text[start:end],
+        start,
+        end,
+        tuple(Reading(value * scale, step * scale) for value, step in readings),
+        unit,
+        sign=_sign(text, before, end),
+        hedge=HEDGES.get((before["hedge"] or "").lower()),
+        is_label=(is_year or is_version) and scale == 1 and not unit.name,
+        is_spelled=form != "digits",
+    )
+
+
+def _scale_and_unit(before: re.Match[str], after: re.Match[str]) -> tuple[float, Unit]:
+    unit = UNITS.get((before["currency"] or after["unit"] or "").lower(), _NO_UNIT)
+    letter = after["letter"] or after["suffix"] or ""
+    if letter and not (unit in CURRENCIES.values() or letter in ("k", "K", "M", "B")):
+        return 1.0, UNITS.get(letter.lower(), _NO_UNIT)
+    return SCALES.get((after["scale"] or "").lower()) or SCALE_LETTERS.get(letter.lower(), 1.0), unit
+
+
+def _sign(text: str, before: re.Match[str], end: int) -> int:
+    if before["minus"] or before["inner"] in ("-", "−"):
+        return 0 if before["minus"] == "–" or before.start("own") == 0 < len(text) - end - 20 else -1
+    bracketed = before["bracket"] or before["inner"]
+    return 0 if bracketed or _FALLING.search(text, max(0, before.end() - 80), end + 30) else 1
+
+
+def _as_range(low: Quantity, high: Quantity, numeral: Numeral) -> tuple[Quantity, Quantity]:
+    """In "5–10 million euros" the 5 is millions of euros too, and "2019–20" ends in 2020."""
+    if low.is_year and re.fullmatch(r"\d\d", high.text):
+        year = Reading(low.value // 100 * 100 + high.value)
+        if year.value > low.value:
+            return low, replace(high, readings=(year, *high.readings), is_label=True)
+    if low.is_label or high.is_label or not numeral.readings[0].value:
+        return low, high
+    scale = high.readings[0].value / numeral.readings[0].value
+    if _is_bare(low) and scale > 1 and low.value <= numeral.readings[0].value:
+        low = replace(low, readings=_rescaled(low, [scale]).readings[::-1])
+    low = low if low.unit else replace(low, measure=high.measure)
+    return low, high if high.unit or low.unit not in "$€£¥" else replace(high, measure=low.measure)
+
+
+def _is_bare(quantity: Quantity) -> bool:
+    return bool(re.search(r"\d[ )$€£]*\Z", quantity.text))
+
+
+def _rescaled(quantity: Quantity, scales: list[float]) -> Quantity:
+    scaled = (Reading(value * scale, step * scale) for scale in scales for value, step in quantity.readings)
+    return replace(quantity, readings=(*quantity.readings, *scaled))

@@ -1,0 +1,1 @@
+"""From markup to the main text of a page."""

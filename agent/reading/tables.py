@@ -1,0 +1,61 @@
+"""Rows of cells as blocks, such that each row keeps its table's headers."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
+
+from agent.reading.passages import Block
+
+Row = Sequence[str]
+LONGEST_HEADER = 1200
+FIGURE = re.compile(r"[-+−(]?[$€£¥]? ?\d[\d.,:/' -]*[%)]?")
+YEAR = re.compile(r"(19|20)\d\d")
+
+
+def row_text(row: Row) -> str:
+    """Empty cells keep their place, so that a value stays under its header."""
+    cells = [" ".join(cell.split()) for cell in row]
+    while cells and not cells[-1]:
+        cells.pop()
+    return " | ".join(cells)
+
+
+def merge_headers(rows: Sequence[Row]) -> list[str]:
+    """Stacked header rows as one: "2023" over "Q1" becomes "2023 Q1"."""
+    return [" ".join(dict.fromkeys(filter(None, column))) for column in zip_longest(*rows, fillvalue="")]
+
+
+def is_header(row: Row) -> bool:
+    return not any(FIGURE.fullmatch(cell) and not YEAR.fullmatch(cell) for cell in row)
+
+
+def table_blocks(header: Row, rows: Iterable[Row], scope: tuple[str, ...] = ()) -> Iterator[Block]:
+    if heading := row_text(header):
+        scope = (*scope, heading[:LONGEST_HEADER])
+        yield Block(heading, "term", scope=scope)
+    group = scope
+    for row in rows:
+        text = row_text(row)
+        if len(header) > 2 and text == row_text(row[:1]) and 0 < len(text) < 80 and is_header(row):
+            group = (*scope, text)  # a label over the rows that follow
+            yield Block(text, "term", scope=group)
+        elif text:
+            yield Block(text, "line", scope=group)
+
+
+def sheet_blocks(rows: Iterable[Row], scope: tuple[str, ...] = ()) -> Iterator[Block]:
+    """A table as people lay it out: perhaps indented, with a title and notes above its header."""
+    filled = [row for row in ([cell.strip() for cell in row] for row in rows) if any(row)]
+    if not filled:
+        return
+    indent = min(next(index for index, cell in enumerate(row) if cell) for row in filled)
+    filled = [row[indent:] for row in filled] if indent else filled
+    widths = [sum(map(bool, row)) for row in filled[:50]]
+    usual = sorted(widths)[len(widths) * 3 // 4]
+    top = next(index for index, width in enumerate(widths) if width >= min(usual, max(2, usual * 0.6)))
+    titles = [row_text([cell for cell in row if cell]) for row in filled[:top]]
+    yield from (Block(title, scope=scope) for title in titles)
+    if titles:
+        scope = (*scope, "; ".join(titles)[:300])
+    has_header = is_header(filled[top])
+    yield from table_blocks(filled[top] if has_header else (), filled[top + has_header :], scope)

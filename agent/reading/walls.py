@@ -1,0 +1,60 @@
+"""Names what stands between the reader and a page, and says what to try instead."""
+
+import re
+from urllib.parse import urlsplit
+
+from agent.reading.document import Document, Status
+from agent.reading.limits import NotRead
+
+ADVICE: dict[Status, str] = {
+    "read": "",
+    "not_found": "Do not guess addresses: search for the page's title or subject.",
+    "blocked": "Do not retry this site: read another source, such as a mirror or a report on the same facts.",
+    "login": "Look for a public source of the same facts.",
+    "paywall": "Look for a free source: a press release, a preprint or another outlet's report.",
+    "throttled": "Leave this site alone for now and read another source.",
+    "empty": "Look for a text, print or PDF version, or read another source.",
+    "refused": "This address is off limits: read another source.",
+    "unreachable": "Read another source.",
+    "timeout": "Read another source, or a smaller document from the same site.",
+    "too_large": "Look for a summary or a single chapter of it.",
+    "locked": "Look for an unlocked copy, or say that the asker needs to provide one.",
+    "unreadable": "Look for the same content as a web page or in another format.",
+}
+REASONS: dict[Status, str] = {
+    "blocked": "The site answered with a bot challenge.",
+    "login": "The page asks for a login.",
+    "paywall": "The page shows only a teaser before a paywall.",
+    "not_found": "The page says that it does not exist.",
+    "empty": "The page has no text without its scripts.",
+}
+
+
+def advice(document: Document) -> str:
+    """What the model should try instead of a source that failed."""
+    return ADVICE[document.status]
+
+
+def wall(status: Status) -> NotRead:
+    return NotRead(status, REASONS[status])
+
+
+def check_status(code: int) -> None:
+    if code in (401, 407):
+        raise NotRead("login", f"The site asks for a login (HTTP {code}).")
+    if code == 402:
+        raise NotRead("paywall", "The site asks for payment (HTTP 402).")
+    if code in (404, 410):
+        raise NotRead("not_found", f"There is no such page (HTTP {code}).")
+    if code == 429:
+        raise NotRead("throttled", "The site is limiting requests (HTTP 429).")
+    if code in (403, 406, 451, 999):
+        raise NotRead("blocked", f"The site refused the request (HTTP {code}).")
+    if code >= 300:
+        raise NotRead("unreachable", f"The site answered with an error (HTTP {code}).")
+
+
+def check_redirect(asked: str, reached: str) -> None:
+    login = re.compile(r"/(log-?in|sign[-_]?in|sso|authorize|servicelogin)(\.\w+)?/?$", re.IGNORECASE)
+    if login.search(urlsplit(reached).path) and not login.search(urlsplit(asked).path):
+        raise NotRead("login", "The page redirects to a login.")

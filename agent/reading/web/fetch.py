@@ -1,0 +1,168 @@
+"""The one way out to the web: guarded at each hop, polite, and bounded in bytes and time."""
+
+import asyncio
+import ssl
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from weakref import WeakValueDictionary
+
+import httpx
+from ssrfguard import SSRFGuardError
+
+from agent.reading.limits import FETCH_SECONDS, MAX_BYTES, MAX_REDIRECTS, NotRead, check_bytes
+from agent.reading.web.guard import Guard
+
+USER_AGENT = "Footnote/1.0 (research bot; reads pages on a person's request)"
+ACCEPT = "text/html,application/xhtml+xml,application/pdf,text/*;q=0.9,*/*;q=0.5"
+REQUESTS_PER_HOST = 8
+RETRY_PAUSES = (0.25, 1.0)
+LONGEST_WAIT = 3.0  # a Retry-After up to this is waited out
+LONGEST_REST = 300.0
+ERROR_PAGE_BYTES = 200_000
+REDIRECTS = (301, 302, 303, 307, 308)
+
+
+@dataclass(frozen=True)
+class Response:
+    url: str  # after redirects
+    status: int
+    headers: httpx.Headers
+    content: bytes
+
+
+class Fetcher:
+    def __init__(
+        self,
+        guard: Guard,
+        user_agent: str | None = None,
+        *,
+        seconds: float = FETCH_SECONDS,
+        max_bytes: int = MAX_BYTES,
+    ) -> None:
+        self.guard = guard
+        self.user_agent = user_agent or USER_AGENT
+        self._seconds = seconds
+        self._max_bytes = max_bytes
+        self._slots: WeakValueDictionary[bytes, asyncio.Semaphore] = WeakValueDictionary()
+        self._resting_until: dict[bytes, float] = {}
+
+    async def fetch(
+        self, url: str, headers: Mapping[str, str] | None = None, *, body: bytes | None = None
+    ) -> Response:
+        """GETs the URL, or POSTs a `body`. Raises `NotRead` unless a server answered, with any status."""
+        try:
+            async with asyncio.timeout(self._seconds):
+                return await self._follow(httpx.URL(url.strip()), headers or {}, body)
+        except (TimeoutError, httpx.TimeoutException):
+            raise NotRead("timeout", f"It did not arrive within {self._seconds:g} seconds.") from None
+        except SSRFGuardError:
+            raise NotRead(
+                "refused",
+                "It leads to a private address or an unusual port; FOOTNOTE_ALLOW_NETWORKS can allow a network.",
+            ) from None
+        except (httpx.InvalidURL, UnicodeError):
+            raise NotRead("refused", "It is not a valid web address.") from None
+        except zlib.error:
+            raise NotRead("unreadable", "Its compressed body is damaged.") from None
+        except (httpx.HTTPError, OSError) as error:
+            raise NotRead("unreachable", _connection_fault(error)) from None
+
+    async def _follow(self, url: httpx.URL, headers: Mapping[str, str], body: bytes | None) -> Response:
+        cookies = httpx.Cookies()  # some sites set one and redirect to themselves; it lasts for this fetch
+        own = {"User-Agent": self.user_agent, "Accept-Encoding": "gzip"}
+        for _ in range(MAX_REDIRECTS + 1):
+            self.guard.check(url)
+            method = "GET" if body is None else "POST"
+            request = httpx.Request(method, url, headers={"accept": ACCEPT, **headers, **own}, content=body)
+            cookies.set_cookie_header(request)
+            response = await self._send_patiently(request, cookies)
+            if response.status not in REDIRECTS or "location" not in response.headers:
+                return response
+            url = url.join(response.headers["location"])
+            body = body if response.status in (307, 308) else None
+        raise NotRead("unreachable", f"It redirects more than {MAX_REDIRECTS} times.")
+
+    async def _send_patiently(self, request: httpx.Request, cookies: httpx.Cookies) -> Response:
+        host = request.url.netloc
+        slot = self._slots.setdefault(host, asyncio.Semaphore(REQUESTS_PER_HOST))
+        pauses = list(RETRY_PAUSES)
+        while True:
+            try:
+                async with slot:
+                    await self._respect_rest(host)
+                    response = await self._send(request, cookies)
+            except (httpx.RemoteProtocolError, httpx.ReadError):
+                if not pauses:
+                    raise
+            else:
+                wait = self._note_rest(host, response)
+                passing = response.status >= 500 or (response.status == 429 and wait is not None)
+                if not (passing and pauses) or (wait or 0) > LONGEST_WAIT:
+                    return response
+            await asyncio.sleep(pauses.pop(0))
+
+    def _note_rest(self, host: bytes, response: Response) -> float | None:
+        asked = response.headers.get("retry-after", "")
+        if response.status not in (429, 503) or not asked.isdecimal():
+            return None
+        now = asyncio.get_running_loop().time()
+        self._resting_until = {name: end for name, end in self._resting_until.items() if end > now}
+        self._resting_until[host] = now + min(float(asked), LONGEST_REST)
+        return float(asked)
+
+    async def _respect_rest(self, host: bytes) -> None:
+        left = self._resting_until.get(host, 0) - asyncio.get_running_loop().time()
+        if left > LONGEST_WAIT:
+            raise NotRead("throttled", f"The site asked to be left alone for another {left:.0f} seconds.")
+        if left > 0:
+            await asyncio.sleep(left)
+
+    async def _send(self, request: httpx.Request, cookies: httpx.Cookies) -> Response:
+        request.extensions["timeout"] = {"connect": self._seconds / 3}
+        response = await (await self.guard.transport()).handle_async_request(request)
+        try:
+            response.request = request
+            cookies.extract_cookies(response)
+            content = await self._body(response)
+        finally:
+            await response.aclose()
+        return Response(str(request.url), response.status_code, response.headers, content)
+
+    async def _body(self, response: httpx.Response) -> bytes:
+        if response.is_success:
+            return await _read_bounded(response, self._max_bytes)
+        if response.is_error:
+            try:
+                return await _read_bounded(response, ERROR_PAGE_BYTES)
+            except (NotRead, zlib.error):
+                pass
+        return b""
+
+
+async def _read_bounded(response: httpx.Response, limit: int) -> bytes:
+    """Inflates by hand, because httpx would expand a compression bomb before it could be counted."""
+    if (length := response.headers.get("content-length", "")).isdecimal():
+        check_bytes(int(length), limit)
+    encoding = response.headers.get("content-encoding", "").strip().lower()
+    if encoding not in ("", "identity", "none", "utf-8", "gzip", "x-gzip", "deflate"):
+        raise NotRead("unreadable", "It was sent with a compression that was not asked for.")
+    inflater = zlib.decompressobj(47) if encoding in ("gzip", "x-gzip", "deflate") else None
+    content = bytearray()
+    async for chunk in response.aiter_raw():
+        content += inflater.decompress(chunk, limit - len(content) + 1) if inflater else chunk
+        check_bytes(max(len(content), response.num_bytes_downloaded), limit)
+    if inflater and content and not inflater.eof:
+        raise zlib.error("the stream is cut off")
+    return bytes(content)
+
+
+def _connection_fault(error: BaseException) -> str:
+    cause: BaseException | None = error
+    while cause is not None:
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return "The site's certificate could not be verified."
+        cause = cause.__cause__ or cause.__context__
+    if isinstance(error, httpx.ConnectError):
+        return "The site could not be reached."
+    return "The connection broke before the page had arrived."

@@ -1,0 +1,154 @@
+"""Passages and search hits, measured against a question."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from agent.models.quotes.names import Name, names
+from agent.models.quotes.need import Need
+from agent.models.quotes.vocabulary import DATE, NUMBER, alike
+from agent.reading.document import Passage
+from agent.reading.ranking import Ranker, bm25, in_context, rarity, term_counts
+from agent.reading.words import sentences, words
+from agent.report.ledger import Ledger
+
+PASSAGES_PER_PAGE = 5
+MAX_PASSAGES = 50
+SYNONYM_CREDIT = 0.7
+NAME_WEIGHT = 1.3
+
+_TITLE_EXTRAS = re.compile(r"\s*\(.*\)|(?:,| [-–—|·]) .*")
+
+Matches = dict[str, float]  # how far each term of the question is met, from 0 to 1
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    url: str
+    title: str
+    passage: Passage
+    id: str = ""  # a search hit has none, and cannot be quoted
+
+    @cached_property
+    def heading(self) -> str:
+        return f"{self.title}\n{self.passage.context}"
+
+    @cached_property
+    def terms(self) -> Counter[str]:
+        return term_counts(self.heading) + term_counts(self.passage.text)
+
+    @cached_property
+    def subject(self) -> Name:
+        """What the title says that the page is about."""
+        bare = _TITLE_EXTRAS.sub("", self.title)
+        return Name(bare, tuple(words(bare)))
+
+    @cached_property
+    def names(self) -> tuple[Name, ...]:
+        return tuple(name for name in names(self.passage.text) if not name.doubtful)
+
+    @cached_property
+    def sentences(self) -> list[str]:
+        return sentences(self.passage.text)
+
+    def mentions(self, name: Name) -> float:
+        return mentioned(name, self.terms)
+
+
+class Pool:
+    """The candidates for one question. A term that few of their pages hold counts for more. Blocks."""
+
+    def __init__(self, need: Need, ledger: Ledger, ranker: Ranker) -> None:
+        self.need = need
+        self.ranker = ranker
+        self.passages = _passages(need, ledger)
+        self.searches = ledger.searches
+        self.hits = _unread_hits(ledger)
+        self._pages: dict[str, set[str]] = {}
+        for candidate in self.passages + self.hits:
+            self._pages.setdefault(candidate.url, set()).update(candidate.terms)
+        self.weights = self._term_weights()
+        everything = self.passages + self.hits
+        self.matches = {candidate: self.match(candidate.terms) for candidate in everything}
+        self._texts = {candidate: in_context(candidate.passage, candidate.title) for candidate in everything}
+        self.cosines = self.similarities(need.text)
+
+    def match(self, terms: Counter[str]) -> Matches:
+        return {
+            term: 1.0 if term in terms else SYNONYM_CREDIT * any(other in terms for other in alike(term))
+            for term in self.weights
+        }
+
+    def met_by(self, candidates: Iterable[Candidate]) -> Matches:
+        matches = [self.matches[candidate] for candidate in candidates]
+        return {term: max((match[term] for match in matches), default=0.0) for term in self.weights}
+
+    def share(self, matches: Matches) -> float:
+        """How much of the question is met, from 0 to 1."""
+        return sum(self.weights[term] * met for term, met in matches.items())
+
+    def rarity(self, terms: Sequence[str]) -> float:
+        """From nearly 0, if every page holds all these terms, to 1."""
+        holders = sum(page.issuperset(terms) for page in self._pages.values())
+        among = len(self._pages) + 2
+        return rarity(max(holders, 1), among) / rarity(1, among)
+
+    def similarities(self, focus: str) -> dict[Candidate, float]:
+        """Empty without an embedding model."""
+        cosines = self.ranker.similarities(focus, list(self._texts.values()))
+        return dict(zip(self._texts, cosines or [], strict=False))
+
+    def is_asked(self, name: Name) -> bool:
+        return all(term in self.weights for term in name.terms)
+
+    def offers_answer(self, text: str) -> bool:
+        """Whether the text has a date for "when", a number for "how many", a new name for "who"."""
+        if self.need.kind == "name":
+            return any(not self.is_asked(name) for name in names(text))
+        pattern = {"date": DATE, "number": NUMBER}.get(self.need.kind or "")
+        return not pattern or bool(pattern.search(text))
+
+    def _term_weights(self) -> dict[str, float]:
+        named = {term for name in self.need.names for term in name.terms}
+        raw = {
+            term: (0.4 + self.rarity([term])) * (NAME_WEIGHT if term in named else 1.0)
+            for term in self.need.terms
+        }
+        return {term: weight / sum(raw.values()) for term, weight in raw.items()}
+
+
+def mentioned(name: Name, terms: Counter[str]) -> float:
+    """1 if the name stands there as a phrase, and less if only its words do, or some of them."""
+    if not name.terms:
+        return 0.0
+    parts = [*name.terms, *map(" ".join, zip(name.terms, name.terms[1:], strict=False))]
+    return sum(part in terms for part in parts) / len(parts)
+
+
+def _passages(need: Need, ledger: Ledger) -> list[Candidate]:
+    found = [
+        Candidate(evidence.url, source.title, evidence, evidence.id)
+        for evidence in ledger.passages.values()
+        if (source := ledger.sources.get(evidence.url)) and source.status == "read"
+    ]
+    query = " ".join([need.text, *sorted(other for term in need.terms for other in alike(term))])
+    scores = bm25(query, [f"{candidate.heading}\n{candidate.passage.text}" for candidate in found])
+    taken: Counter[str] = Counter()
+    best = []
+    for _, candidate in sorted(zip(scores, found, strict=True), key=lambda pair: -pair[0]):
+        taken[candidate.url] += 1
+        if taken[candidate.url] <= PASSAGES_PER_PAGE:
+            best.append(candidate)
+    return best[:MAX_PASSAGES]
+
+
+def _unread_hits(ledger: Ledger) -> list[Candidate]:
+    closed = ledger.rejected_urls | {url for url, source in ledger.sources.items() if not source.earlier}
+    hits = {(hit.url, hit.snippet): hit for search in ledger.searches for hit in search.hits}
+    return [
+        Candidate(hit.url, hit.title, Passage(text=hit.snippet))
+        for hit in hits.values()
+        if hit.url not in closed
+    ]

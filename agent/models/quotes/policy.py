@@ -1,0 +1,52 @@
+"""Quote mode: with no model, this policy drives the same tools."""
+
+import json
+
+from agent.models.protocol import ToolCall
+from agent.models.quotes.candidates import Pool
+from agent.models.quotes.chain import Chain
+from agent.models.quotes.drafting import draft_of
+from agent.models.quotes.fitted import Fitted
+from agent.models.quotes.itinerary import CALL_PREFIX, Itinerary, Step
+from agent.models.quotes.need import need_of
+from agent.reading.ranking import Ranker
+from agent.report.draft import Draft
+from agent.state import RunState
+
+
+class QuoteMode:
+    """Keeps nothing outside the state, so it can take over from a model, or resume after a restart."""
+
+    def __init__(self, ranker: Ranker, *, fitted: Fitted | None = None) -> None:
+        self._ranker = ranker
+        self._fitted = fitted or Fitted.shipped()
+
+    async def next_calls(self, state: RunState) -> list[ToolCall]:
+        steps = await self._ranker.off_loop(lambda: self._next_steps(state))
+        turn = len(state.main.messages)
+        return [
+            ToolCall(
+                id=f"{CALL_PREFIX}{turn}_{index}",
+                name=name,
+                arguments=json.dumps(arguments, ensure_ascii=False),
+            )
+            for index, (name, arguments) in enumerate(steps)
+        ]
+
+    async def draft(self, state: RunState) -> Draft:
+        """The best quotes from the ledger as it is."""
+        return await self._ranker.off_loop(lambda: draft_of(self.chain(state)))
+
+    def chain(self, state: RunState) -> Chain:
+        return Chain(Pool(need_of(state), state.ledger, self._ranker), self._fitted)
+
+    def _next_steps(self, state: RunState) -> list[Step]:
+        chain = self.chain(state)
+        steps = Itinerary(state, chain).next_steps() or [("compile_report", draft_of(chain).model_dump())]
+        if state.main.planned:
+            return steps
+        plan = {
+            "thought": "Find the passages that answer this, and quote them.",
+            "sub_questions": [state.topic],
+        }
+        return [("think", plan), *steps]

@@ -1,0 +1,155 @@
+"""The web and a corpus as one world to search and read."""
+
+import asyncio
+import logging
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+from agent.errors import InputError
+from agent.reading.document import Document
+from agent.reading.reader import Reader
+from agent.search.chain import SearchChain
+from agent.search.corpus import Corpus
+from agent.search.hits import page_key
+from agent.search.provider import Hit, Query, SearchError, SearchProvider, SearchResult, is_on_site
+
+log = logging.getLogger(__name__)
+
+MAX_PREFETCHED = 64
+PREFETCH_KEEP_SECONDS = 90
+CORPUS_HINT = "to research local documents instead, pass --corpus PATH or set FOOTNOTE_CORPUS"
+
+
+class _Prefetch(NamedTuple):
+    task: asyncio.Task[Document | None]
+    refresh: bool
+    expiry: asyncio.TimerHandle
+
+
+class Library:
+    """Without providers the world is closed: nothing outside the corpus is searched or fetched.
+
+    `offline` asks no provider either, but still opens what the reader has in its cache.
+    """
+
+    def __init__(
+        self,
+        *,
+        reader: Reader,
+        providers: Sequence[SearchProvider] = (),
+        corpus: Corpus | None = None,
+        blocked_sites: Iterable[str] = (),
+        offline: bool = False,
+    ) -> None:
+        self.reader = reader
+        self.corpus = corpus
+        self.is_closed = not providers
+        self._web = SearchChain(providers)
+        self._offline = offline
+        self._blocked_sites = tuple(blocked_sites)
+        self._prefetched: dict[str, _Prefetch] = {}
+
+    async def search(self, query: Query, *, use_corpus: bool = True) -> SearchResult:
+        """Never raises. With both a corpus and the web, their hits take turns."""
+        text = query.text.encode(errors="replace").decode().strip()
+        if not any(character.isalnum() for character in text):
+            return SearchResult(query=text)
+        excluded = tuple(dict.fromkeys((*query.filters.excluded_sites, *self._blocked_sites)))
+        filters = query.filters.model_copy(update={"excluded_sites": excluded})
+        query = Query(text=text, filters=filters, limit=query.limit)
+        searches = [_search_corpus(self.corpus, query)] if self.corpus and use_corpus else []
+        if not self.is_closed and not self._offline:
+            searches.append(self._search_web(query))
+        if not searches:
+            return SearchResult(query=text, failure=self._why_nothing_to_search())
+        results = await asyncio.gather(*searches)
+        return SearchResult(
+            query=text,
+            hits=_in_turns(*(result.hits for result in results))[: query.limit],
+            failure="; ".join(result.failure for result in results if result.failure) or None,
+        )
+
+    def prefetch(self, urls: Iterable[str], *, refresh: bool = False) -> None:
+        """Starts to read search hits that are likely to be opened next. They count as public."""
+        if self.is_closed:
+            return
+        for url in urls:
+            earlier = self._prefetched.get(url)
+            if earlier and refresh and (earlier.task.done() or not earlier.refresh):
+                self._drop(url)
+            if url not in self._prefetched and len(self._prefetched) < MAX_PREFETCHED:
+                task = asyncio.create_task(self._prefetch(url, refresh))
+                expiry = asyncio.get_running_loop().call_later(PREFETCH_KEEP_SECONDS, self._drop, url)
+                self._prefetched[url] = _Prefetch(task, refresh, expiry)
+
+    async def open(
+        self, url: str, *, public: bool = False, refresh: bool = False, use_corpus: bool = True
+    ) -> Document:
+        """Never raises. The corpus's copy of a page goes before the web's."""
+        if is_on_site(url, self._blocked_sites):
+            return Document(url=url, status="refused", reason="its site is blocked here")
+        if use_corpus and (document := await self._from_corpus(url, refresh)):
+            return document
+        if self.is_closed or url.strip().lower().startswith("file:"):
+            return Document(url=url, status="not_found", reason="there is no such document in the corpus")
+        ahead = self._prefetched.get(url)
+        if ahead and (ahead.refresh or not refresh):
+            self._prefetched.pop(url).expiry.cancel()
+            if document := await ahead.task:
+                return document
+        return await self.reader.open(url, public=public, refresh=refresh)
+
+    async def aclose(self) -> None:
+        tasks = [ahead.task for ahead in self._prefetched.values()]
+        for url in list(self._prefetched):
+            self._drop(url)
+        await asyncio.gather(*tasks, return_exceptions=True)
+        if self.corpus:
+            await self.corpus.aclose()
+        await self._web.aclose()
+        await self.reader.aclose()
+
+    async def _search_web(self, query: Query) -> SearchResult:
+        try:
+            return SearchResult(query=query.text, hits=await self._web.search(query))
+        except SearchError as fault:
+            hint = f"; {CORPUS_HINT}" if fault.kind == "unreachable" and not self.corpus else ""
+            return SearchResult(query=query.text, failure=f"{fault}{hint}")
+
+    def _why_nothing_to_search(self) -> str:
+        if self.corpus:
+            return "the corpus may not be used here, and web search is off"
+        if self._offline:
+            return f"web search is off while FOOTNOTE_OFFLINE is set; {CORPUS_HINT}"
+        return "there is no search provider and no corpus"
+
+    async def _from_corpus(self, url: str, refresh: bool = False) -> Document | None:
+        try:
+            return await self.corpus.open(url, refresh=refresh) if self.corpus else None
+        except InputError:
+            return None  # its files are gone
+
+    async def _prefetch(self, url: str, refresh: bool) -> Document | None:
+        if url.startswith("file:") or is_on_site(url, self._blocked_sites) or await self._from_corpus(url):
+            return None
+        return await self.reader.open(url, public=True, refresh=refresh)
+
+    def _drop(self, url: str) -> None:
+        ahead = self._prefetched.pop(url)
+        ahead.task.cancel()
+        ahead.expiry.cancel()
+
+
+async def _search_corpus(corpus: Corpus, query: Query) -> SearchResult:
+    try:
+        return SearchResult(query=query.text, hits=await corpus.search(query))
+    except InputError as error:
+        log.warning("%s", error)  # it names paths on this machine, which are not for every asker
+        return SearchResult(query=query.text, failure="the corpus has no readable document")
+
+
+def _in_turns(first: list[Hit], second: Sequence[Hit] = ()) -> list[Hit]:
+    known = {page_key(hit.url) for hit in first}
+    others = [hit for hit in second if page_key(hit.url) not in known]
+    return [hit for pair in zip_longest(first, others) for hit in pair if hit]

@@ -1,0 +1,1 @@
+"""What a corpus is made of: its files, its records and its index."""

@@ -1,0 +1,202 @@
+"""A corpus's parsed documents and their words, in SQLite. Blocking, and for one thread."""
+
+import hashlib
+import os
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from urllib.parse import unquote
+
+from agent.reading.document import Document
+from agent.reading.words import words
+from agent.search.local.files import CorpusFile
+from agent.search.local.scoring import PASSAGE_BITS, name_of, prose_share
+
+# The words come folded and stemmed from `words`, so FTS5 only has to part them at spaces.
+SCHEMA = """
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS files (url TEXT PRIMARY KEY, stamp TEXT, notice TEXT, retry_at REAL);
+CREATE TABLE IF NOT EXISTS pages (
+    id INTEGER PRIMARY KEY, file TEXT, url TEXT, address TEXT,
+    title TEXT, name TEXT, published TEXT, prose REAL
+);
+CREATE INDEX IF NOT EXISTS pages_by_file ON pages (file);
+CREATE INDEX IF NOT EXISTS pages_by_address ON pages (address);
+CREATE INDEX IF NOT EXISTS pages_by_name ON pages (name);
+CREATE TABLE IF NOT EXISTS documents (id INTEGER PRIMARY KEY, packed BLOB);
+CREATE VIRTUAL TABLE IF NOT EXISTS page_words USING fts5(title, body, tokenize="ascii tokenchars '.,'");
+CREATE VIRTUAL TABLE IF NOT EXISTS passage_words
+    USING fts5(title, context, body, text UNINDEXED, tokenize="ascii tokenchars '.,'");
+COMMIT;
+"""
+BUSY_SECONDS = 120  # another process may be storing a large file
+RETRY_UNREAD_SECONDS = 3600  # by then the machine may be less busy, or have Tesseract
+
+
+class Index:
+    """It can always be rebuilt from the files, so one that is damaged or outdated is thrown away."""
+
+    def __init__(self, folder: Path | None, roots: Sequence[Path]) -> None:
+        self._folder = folder
+        self._corpus_id = _digest(map(os.fsencode, sorted(roots)))
+        self._connection: sqlite3.Connection | None = None
+        self._file: tuple[Path, int] | None = None  # with its inode
+
+    @property
+    def db(self) -> sqlite3.Connection:
+        if self._connection is None:
+            self._connection = sqlite3.connect(self._locate(), timeout=BUSY_SECONDS, isolation_level=None)
+            _use_wal(self._connection)
+            self._connection.execute("PRAGMA synchronous = NORMAL")
+            self._connection.executescript(SCHEMA)
+        return self._connection
+
+    def stamps(self) -> dict[str, str | None]:
+        """Each file's stamp when it was indexed, or None if it is due for another try."""
+        rows = self.db.execute("SELECT url, iif(retry_at < ?, NULL, stamp) FROM files", [time.time()])
+        return dict(rows)
+
+    def notices(self) -> list[str]:
+        rows = self.db.execute("SELECT notice FROM files WHERE notice IS NOT NULL ORDER BY url")
+        return [notice for (notice,) in rows]
+
+    def is_empty(self) -> bool:
+        return self.db.execute("SELECT 1 FROM pages").fetchone() is None
+
+    def store(self, file: CorpusFile, documents: Sequence[Document], notice: str | None) -> None:
+        retry_at = None if documents else time.time() + RETRY_UNREAD_SECONDS
+        with self.transaction("IMMEDIATE"):
+            self._delete(file.url)
+            self.db.execute("INSERT INTO files VALUES (?, ?, ?, ?)", [file.url, file.stamp, notice, retry_at])
+            for document in documents:
+                self._insert(file.url, document)
+
+    def forget(self, file_url: str) -> None:
+        with self.transaction("IMMEDIATE"):
+            self._delete(file_url)
+
+    def document(self, url: str) -> Document | None:
+        row = self.db.execute(
+            "SELECT packed FROM pages JOIN documents USING (id) WHERE address = ? ORDER BY url != ?, file",
+            [_address(url), url],
+        ).fetchone()
+        try:
+            return Document.unpack(row[0]) if row else None
+        except Exception as error:
+            raise sqlite3.DatabaseError("a stored document is damaged") from error
+
+    @contextmanager
+    def transaction(self, mode: str = "DEFERRED") -> Iterator[sqlite3.Connection]:
+        with self.db as db:
+            db.execute(f"BEGIN {mode}")
+            yield db
+
+    def discard(self) -> None:
+        self.close()
+        with suppress(OSError):
+            # Another process may have put a sound index in its place already.
+            if self._file and self._file[0].stat().st_ino == self._file[1]:
+                for part in self._file[0].parent.glob(f"{self._file[0].name}*"):
+                    part.unlink()
+
+    def move_to_memory(self) -> None:
+        self.close()
+        self._folder = self._file = None
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self._connection = None
+
+    def _locate(self) -> Path | str:
+        if self._folder is None:
+            return ":memory:"
+        path = self._folder / f"{self._corpus_id}-{_code_version()}.db"
+        self._folder.mkdir(parents=True, exist_ok=True)
+        for other in self._folder.glob(f"{self._corpus_id}-*"):
+            if not other.name.startswith(path.name):
+                with suppress(OSError):
+                    other.unlink()
+        with suppress(FileExistsError):
+            path.touch(0o600, exist_ok=False)  # it holds the documents' text
+        self._file = (path, path.stat().st_ino)
+        return path
+
+    def _insert(self, file_url: str, document: Document) -> None:
+        url, title = document.url, " ".join(words(document.title))
+        published = document.published and document.published.isoformat()
+        page = self.db.execute(
+            "INSERT INTO pages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+            [
+                file_url,
+                url,
+                _address(url),
+                document.title,
+                name_of(document.title),
+                published,
+                prose_share(document),
+            ],
+        ).lastrowid
+        assert page is not None
+        self.db.execute("INSERT INTO documents VALUES (?, ?)", [page, document.pack()])
+        contexts = {
+            context: " ".join(words(context)) for context in {p.context: 0 for p in document.passages}
+        }
+        rows = [
+            (
+                page << PASSAGE_BITS | number,
+                title,
+                contexts[passage.context],
+                " ".join(words(passage.text)),
+                passage.text,
+            )
+            for number, passage in enumerate(document.passages)
+        ]
+        self.db.executemany(
+            "INSERT INTO passage_words (rowid, title, context, body, text) VALUES (?, ?, ?, ?, ?)", rows
+        )
+        # People find a file by its name too, which its title may not repeat.
+        file_name = words(Path(unquote(url)).stem) if url == file_url else []
+        self.db.execute(
+            "INSERT INTO page_words (rowid, title, body) VALUES (?, ?, ?)",
+            [page, " ".join([title, *file_name]), " ".join([*contexts.values(), *(row[3] for row in rows)])],
+        )
+
+    def _delete(self, file_url: str) -> None:
+        for (page,) in self.db.execute("SELECT id FROM pages WHERE file = ?", [file_url]).fetchall():
+            span = [page << PASSAGE_BITS, (page + 1) << PASSAGE_BITS]
+            self.db.execute("DELETE FROM passage_words WHERE rowid >= ? AND rowid < ?", span)
+            self.db.execute("DELETE FROM page_words WHERE rowid = ?", [page])
+            self.db.execute("DELETE FROM documents WHERE id = ?", [page])
+        self.db.execute("DELETE FROM pages WHERE file = ?", [file_url])
+        self.db.execute("DELETE FROM files WHERE url = ?", [file_url])
+
+
+def _use_wal(connection: sqlite3.Connection) -> None:
+    """Changing the journal mode does not wait for a lock, so processes that start together must retry."""
+    for tries_left in reversed(range(100)):
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or not tries_left:
+                raise
+            time.sleep(0.05)
+
+
+def _address(url: str) -> str:
+    """What two spellings of one URL have in common."""
+    return unquote(url.partition("#")[0]).rstrip("/")
+
+
+def _code_version() -> str:
+    """Changes with any code that has a say in what is stored, so that nobody has to remember to bump it."""
+    here = Path(__file__).parent
+    sources = [*here.glob("*.py"), *(here.parents[1] / "reading").rglob("*.py")]
+    return _digest(source.read_bytes() for source in sorted(sources))
+
+
+def _digest(parts: Iterable[bytes]) -> str:
+    return hashlib.sha256(b"\0".join(parts)).hexdigest()[:12]

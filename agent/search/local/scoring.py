@@ -1,0 +1,132 @@
+"""Ranks a corpus's pages for a query.
+
+Three signals are added up. The best passage finds a fact in a long page, which BM25 over whole pages
+buries. The whole page finds words that are spread out. A title that the query spells out finds the page
+about a name, among all those that mention it.
+"""
+
+import json
+import re
+import sqlite3
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import date
+from itertools import islice
+
+from agent.reading.document import Document
+from agent.reading.words import sentences, words
+from agent.search.hits import passes, shorten
+from agent.search.provider import Hit, Query
+
+PASSAGE_BITS = 24  # a passage's row id is its page's id, then its number in this many bits
+PASSAGE_WEIGHT, PAGE_WEIGHT, NAME_WEIGHT = 0.5, 0.5, 0.5
+MAX_TERMS = 64
+MAX_NAME_WORDS = 16
+# "Mercury (planet)" and "sqlite3 — DB-API 2.0 interface — Python documentation" are known by their start.
+QUALIFIER = re.compile(r"\s+(?:\([^()]*\)$|[—–|·-]\s.*)")
+NAME_WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
+
+PAGES = "SELECT rowid, -bm25(page_words, 4, 1) FROM page_words WHERE page_words MATCH ?"
+BEST_PASSAGES = f"""
+    WITH matches AS MATERIALIZED (
+        SELECT rowid AS id, -bm25(passage_words, 1.5, 1, 1) AS score
+        FROM passage_words WHERE passage_words MATCH ?
+    )
+    SELECT id >> {PASSAGE_BITS}, id, max(score) FROM matches GROUP BY 1
+"""
+NAMED = "SELECT id, name FROM pages WHERE name IN (SELECT value FROM json_each(?))"
+
+
+def find(db: sqlite3.Connection, query: Query) -> list[Hit]:
+    terms = list(dict.fromkeys(words(query.text)))[:MAX_TERMS]
+    scores, best_passages = _text_scores(db, terms)
+    for page, share in _named_pages(db, query.text, terms):
+        scores[page] += NAME_WEIGHT * share
+    originals: dict[str, Hit] = {}
+    copies: list[Hit] = []
+    for page, hit in islice(_ranked(db, scores, query), 3 * query.limit):
+        passage = best_passages.get(page, page << PASSAGE_BITS)
+        row = db.execute("SELECT body, text FROM passage_words WHERE rowid = ?", [passage]).fetchone()
+        body, text = row or ("", "")
+        hit.snippet = _snippet(text, set(terms))
+        # A page whose best passage a better page has too, word for word, goes behind the others.
+        if originals.setdefault(body or hit.url, hit) is not hit:
+            copies.append(hit)
+        if len(originals) == query.limit:
+            break
+    return [*originals.values(), *copies][: query.limit]
+
+
+def name_of(title: str) -> str:
+    return " ".join(_name_words(QUALIFIER.sub("", title[:300])))
+
+
+def prose_share(document: Document) -> float:
+    """How much of a page is more than links. A table of contents matches every query and answers none."""
+    linked = sum(len(link.text) for link in document.links)
+    return max(0.0, 1 - linked / max(len(document.text), 1))
+
+
+def _text_scores(db: sqlite3.Connection, terms: list[str]) -> tuple[dict[int, float], dict[int, int]]:
+    """Each matching page's score, up to 1, and its best passage."""
+    scores: dict[int, float] = defaultdict(float)
+    if not terms:
+        return scores, {}
+    expression = " OR ".join(map(_quoted, terms))
+    passages = db.execute(BEST_PASSAGES, [expression]).fetchall()
+    for rows, weight in (
+        (passages, PASSAGE_WEIGHT),
+        (db.execute(PAGES, [expression]).fetchall(), PAGE_WEIGHT),
+    ):
+        top = max((row[-1] for row in rows), default=1)
+        for row in rows:
+            scores[row[0]] += weight * row[-1] / top
+    return scores, {page: passage for page, passage, _ in passages}
+
+
+def _quoted(term: str) -> str:
+    """In quotes, nothing is FTS5 syntax. A lone Chinese character also finds the pairs that it begins."""
+    is_ideograph = len(term) == 1 and "\u3400" <= term <= "\u9fff"
+    return '"' + term.replace('"', '""') + '"' + "*" * is_ideograph
+
+
+def _named_pages(db: sqlite3.Connection, text: str, terms: list[str]) -> Iterator[tuple[int, float]]:
+    """Pages whose name occurs in the query, each with the share of the query that it makes up."""
+    said = _name_words(text)[: 2 * MAX_TERMS]
+    runs = {
+        " ".join(said[start : start + length])
+        for start in range(len(said))
+        for length in range(1, MAX_NAME_WORDS + 1)
+    }
+    for page, name in db.execute(NAMED, [json.dumps(list(runs))]).fetchall():
+        if name == " ".join(said):  # even if it is all function words, like "The Who"
+            yield page, 1
+        elif content := words(name):
+            yield page, min(1, len(content) / max(len(terms), 1))
+
+
+def _name_words(text: str) -> list[str]:
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return NAME_WORD.findall("".join(letter for letter in letters if not unicodedata.combining(letter)))
+
+
+def _ranked(db: sqlite3.Connection, scores: dict[int, float], query: Query) -> Iterator[tuple[int, Hit]]:
+    """The pages that pass the filters, best first."""
+    rows = db.execute(
+        "SELECT id, url, title, published, prose FROM pages WHERE id IN (SELECT value FROM json_each(?))",
+        [json.dumps(list(scores))],
+    ).fetchall()
+    rows.sort(key=lambda row: (-scores[row[0]] * min(1, 0.4 + row[4]), row[1]))
+    seen = set()
+    for page, url, title, day, _ in rows:
+        published = date.fromisoformat(day) if day else None
+        if url not in seen and passes(query.filters, url, published):
+            seen.add(url)
+            yield page, Hit(url=url, title=title, published=published)
+
+
+def _snippet(passage: str, terms: set[str]) -> str:
+    """The passage from its most telling sentence on."""
+    best = max(sentences(passage), key=lambda sentence: len(terms.intersection(words(sentence))), default="")
+    return shorten(passage[passage.find(best) :])

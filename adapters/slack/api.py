@@ -1,0 +1,151 @@
+"""Calls to Slack, with every failure turned into a `ChatError` that a person can read."""
+
+import logging
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+import aiohttp
+from slack_sdk.errors import SlackApiError, SlackRequestError
+from slack_sdk.web.async_client import AsyncWebClient
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
+
+from adapters.chat import ChatError, Gone, TryLater
+
+Json = dict[str, Any]
+
+_TIMEOUT_SECONDS = 30
+_TAKES_JSON = {"chat.postMessage", "chat.postEphemeral", "chat.update"}
+_PASSING = {"internal_error", "fatal_error", "service_unavailable", "request_timeout", "team_added_to_org"}
+_BAD_LAYOUT = {
+    "invalid_attachments",
+    "invalid_blocks",
+    "invalid_blocks_format",
+    "msg_blocks_too_long",
+    "msg_too_long",
+    "only_one_table_allowed",
+}
+_GONE = {
+    "cannot_reply_to_message": "Slack allows no replies to that message.",
+    "cant_update_message": "The message can no longer be changed.",
+    "channel_not_found": "I cannot see that conversation: invite me to it, or ask me in a direct message.",
+    "edit_window_closed": "The message can no longer be changed.",
+    "is_archived": "The channel is archived.",
+    "message_not_found": "The message has been deleted.",
+    "streaming_state_conflict": "The message can no longer be changed.",
+    "thread_not_found": "The thread has been deleted.",
+}
+_REFUSED = {
+    "file_deleted": "The file has been deleted.",
+    "file_not_found": "The file has been deleted, or is not shared with me.",
+    "not_in_channel": "I am not in that channel: invite me to it, or ask me in a direct message.",
+    "restricted_action": "A setting of this workspace keeps me from posting there.",
+    "restricted_action_read_only_channel": "The channel is read-only.",
+    "restricted_action_thread_locked": "The thread is locked.",
+}
+
+log = logging.getLogger(__name__)
+
+
+class Refused(ChatError):
+    """Slack said no, with this error code."""
+
+    def __init__(self, reason: str, code: str) -> None:
+        super().__init__(reason)
+        self.code = code
+
+
+class Vanished(Refused, Gone):
+    """What the call was aimed at is no more."""
+
+
+class BadLayout(Refused):
+    """The same words would pass as plain text."""
+
+
+class Api:
+    def __init__(self, token: str, url: str) -> None:
+        self.token = token.strip()
+        self.url = url
+        self.moved_channels: dict[str, str] = {}  # sharing a private channel changes its id
+
+    @cached_property
+    def session(self) -> aiohttp.ClientSession:
+        timeout = aiohttp.ClientTimeout(total=_TIMEOUT_SECONDS)
+        return aiohttp.ClientSession(timeout=timeout, cookie_jar=aiohttp.DummyCookieJar())
+
+    @cached_property
+    def client(self) -> AsyncWebClient:
+        # The SDK's own retry after a broken connection could post twice.
+        return AsyncWebClient(
+            self.token, self.url, session=self.session, retry_handlers=[], logger=sdk_logger()
+        )
+
+    async def aclose(self) -> None:
+        """A later call opens a new session."""
+        vars(self).pop("client", None)
+        if session := vars(self).pop("session", None):
+            await session.close()
+
+    async def call(self, method: str, **arguments: Any) -> AsyncSlackResponse:
+        arguments = {name: value for name, value in arguments.items() if value not in (None, "")}
+        if arguments.get("channel") in self.moved_channels:
+            arguments["channel"] = self.moved_channels[arguments["channel"]]
+        with chat_errors():
+            if method in _TAKES_JSON:
+                return await self.client.api_call(method, json=arguments)
+            return await self.client.api_call(method, params=arguments)
+
+    async def pages(self, method: str, **arguments: Any) -> AsyncIterator[list[Json]]:
+        """The messages of a conversation, a page at a time."""
+        cursor = None
+        while True:
+            page = await self.call(method, cursor=cursor, **arguments)
+            yield page["messages"]
+            if not (cursor := (page["response_metadata"] or {}).get("next_cursor")):
+                return
+
+    async def respond(self, response_url: str, message: Json) -> None:
+        """Answers a command or a click, to that person alone, even where the bot is no member."""
+        body = message | {"response_type": "ephemeral", "replace_original": False}
+        with chat_errors():
+            async with self.session.post(response_url, json=body, proxy=self.client.proxy) as response:
+                if not response.ok:
+                    raise failure(response.status, response.headers, {"error": await response.text()})
+
+
+def sdk_logger() -> logging.Logger:
+    """Below the level of errors, the SDKs log whole payloads: questions, reports and signed addresses."""
+    logger = log.getChild("sdk")
+    logger.setLevel(logging.ERROR)
+    return logger
+
+
+@contextmanager
+def chat_errors() -> Iterator[None]:
+    try:
+        yield
+    except SlackApiError as error:
+        response = error.response
+        if isinstance(response, AsyncSlackResponse) and isinstance(response.data, dict):
+            raise failure(response.status_code, response.headers, response.data) from None
+        raise TryLater("Slack's reply could not be understood.") from None
+    except (aiohttp.ClientError, OSError, SlackRequestError) as error:
+        raise TryLater(f"Slack could not be reached ({type(error).__name__}).") from None
+
+
+def failure(status: int, headers: Mapping[str, str], body: Json) -> ChatError:
+    code = body.get("error") or f"HTTP {status}"
+    if status == 429 or code in ("ratelimited", "rate_limited"):
+        wait = headers.get("Retry-After", "")
+        return TryLater("Slack asked me to slow down.", float(wait) if wait.isdecimal() else None)
+    if status >= 500 or code in _PASSING:
+        return TryLater(f"Slack has a fault of its own ({code}).")
+    if code in _GONE:
+        return Vanished(_GONE[code], code)
+    if code in _BAD_LAYOUT:
+        return BadLayout(f"Slack rejected the message's layout ({code}).", code)
+    if code == "missing_scope":
+        return Refused(f"The Slack app lacks the scope {body.get('needed')}: an admin can add it.", code)
+    return Refused(_REFUSED.get(code, f"Slack refused ({code})."), code)

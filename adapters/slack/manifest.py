@@ -1,0 +1,84 @@
+"""The Slack app that Footnote needs, with the reason for each permission."""
+
+import json
+from typing import Any
+from urllib.parse import quote
+
+FACT_CHECK = "fact_check"
+
+REQUIRED_SCOPES = {
+    "app_mentions:read": "hearing mentions",
+    "chat:write": "answering",
+}
+OPTIONAL_SCOPES = {
+    "commands": "the slash command and the fact-check shortcut",
+    "channels:history": "follow-ups and earlier messages in public channels",
+    "groups:history": "follow-ups and earlier messages in private channels",
+    "mpim:history": "follow-ups and earlier messages in group messages",
+    "im:history": "questions by direct message",
+    "im:write": "private answers",
+    "channels:join": "the slash command in public channels that the bot is not in yet",
+    "files:read": "reading attached files",
+    "files:write": "attaching long reports and tables",
+    "users:read": "people's names and time zones",
+}
+GROUPS_SCOPE = "usergroups:read"  # only for those who allow by user group, so the manifest leaves it out
+EVENTS = [
+    "app_mention",
+    "channel_id_changed",
+    "message.channels",
+    "message.groups",
+    "message.im",
+    "message.mpim",
+]
+
+
+def manifest(command: str, request_url: str | None = None) -> dict[str, Any]:
+    """For Socket Mode, or for HTTP if there is a `request_url`."""
+
+    def address(field: str) -> dict[str, str]:
+        return {field: request_url} if request_url else {}
+
+    slash_command = {
+        "command": f"/{command}",
+        "description": "Research a question and cite the sources",
+        "usage_hint": "[deep] [private] your question, or help",
+        "should_escape": True,
+    }
+    shortcut = {
+        "name": "Fact-check",
+        "type": "message",
+        "callback_id": FACT_CHECK,
+        "description": "Check this message's claims against sources",
+    }
+    return {
+        "display_information": {
+            "name": "Footnote",
+            "description": "Answers questions, with a checked quote behind every statement.",
+        },
+        "features": {
+            "app_home": {"messages_tab_enabled": True, "messages_tab_read_only_enabled": False},
+            "bot_user": {"display_name": "Footnote", "always_online": True},
+            "shortcuts": [shortcut],
+            "slash_commands": [slash_command | address("url")],
+        },
+        "oauth_config": {"scopes": {"bot": sorted(REQUIRED_SCOPES | OPTIONAL_SCOPES)}},
+        "settings": {
+            "event_subscriptions": {"bot_events": EVENTS} | address("request_url"),
+            "interactivity": {"is_enabled": True} | address("request_url"),
+            "socket_mode_enabled": not request_url,
+            "token_rotation_enabled": False,
+        },
+    }
+
+
+def manifest_link(command: str) -> str:
+    """Opens Slack's "Create an app" with the manifest filled in."""
+    compact = json.dumps(manifest(command), separators=(",", ":"))
+    return f"https://api.slack.com/apps?new_app=1&manifest_json={quote(compact, safe='')}"
+
+
+if __name__ == "__main__":
+    import sys
+
+    print(json.dumps(manifest(*sys.argv[1:3] or ["research"]), indent=2))

@@ -1,0 +1,136 @@
+"""What the bot says, as parts that are each one message or file within Slack's limits.
+
+A message has its `blocks`, the `text` for notifications and screen readers, and the `plain` messages that
+replace it if Slack rejects the blocks. A file has its name under `file`, its `content` and a `caption`.
+"""
+
+import html
+import json
+from collections.abc import Iterator, Sequence
+
+from adapters import splitting
+from adapters.chat import Action, Answer, Notice, Part, Progress, Quotes
+from adapters.slack.blocks import Grid, buttons, inert, to_blocks
+from adapters.splitting import Piece, Span, TextFile, one_line, piece, utf16_length
+from agent.report.types import Table
+from agent.report.wording import shortened
+
+_MAX_TEXT = 4000
+_MAX_SHOWN = 3600  # about a screen
+_MAX_SMALL = 2000
+_MAX_JSON = 11_500  # `msg_blocks_too_long` comes near 13,200, and the buttons need room
+_MAX_BLOCKS = 49  # and one for the buttons
+_MAX_ROWS = 100
+_MAX_COLUMNS = 8  # Slack takes 20, but nobody can read those in a thread
+_MAX_STEPS = 8
+_MAX_PROGRESS_LINE = 140
+
+
+def render(content: Answer | Notice | Progress | Quotes) -> list[Part]:
+    match content:
+        case Answer():
+            return _answer(content)
+        case Notice():
+            pieces = splitting.notice_pieces(content.text) or [piece("text", "…")]
+            return _messages("notice", pieces, content.actions, content.job_id)
+        case Progress():
+            return [_message("progress", _progress(content), content.actions, content.job_id)]
+        case Quotes():
+            return _messages("notice", splitting.evidence_pieces(content.report))
+
+
+def opening(lead: str, question: str) -> Part:
+    """The message that stands for a slash command or a shortcut, which leave none of their own."""
+    pieces = [piece("text", Span(one_line(lead), bold=True), " ", shortened(one_line(question), 1500))]
+    return _message("opening", pieces)
+
+
+def _answer(answer: Answer) -> list[Part]:
+    pieces: list[Piece] = []
+    for item in splitting.report_items(answer.report):
+        pieces += _table(item) if isinstance(item, Table) else [item]
+    messages = _messages("report", pieces, answer.actions, answer.job_id)
+    return messages + list(map(_file, splitting.report_files(answer.report, was_split=len(messages) > 1)))
+
+
+def _file(file: TextFile) -> Part:
+    caption = "The table, as CSV" if file.name.endswith(".csv") else "The whole report, as Markdown"
+    return {"file": file.name, "content": file.text, "caption": to_blocks([piece("text", caption)])[0]}
+
+
+def _progress(progress: Progress) -> list[Piece]:
+    def line(text: str) -> str:
+        return shortened(one_line(text), _MAX_PROGRESS_LINE)
+
+    pieces = [piece("heading", line(progress.phrase) or "…")]
+    shown, hidden = progress.plan[:_MAX_STEPS], progress.plan[_MAX_STEPS:]
+    pieces += [piece("text", f"{'✓' if step.done else '○'} {line(step.text)}") for step in shown]
+    if hidden:
+        pieces.append(piece("text", f"and {len(hidden)} more, {sum(step.done for step in hidden)} done"))
+    if details := line(progress.details):
+        pieces.append(piece("small", details))
+    return pieces
+
+
+def _table(table: Table) -> list[Piece]:
+    """As many grids as it takes, each with the header. A list, if it is too wide for that."""
+    header = tuple(map(one_line, table.columns))
+    rows = [(one_line(row.label), *map(splitting.statement_line, row.cells)) for row in table.rows]
+    is_regular = len(header) <= _MAX_COLUMNS and all(len(row) == len(header) for row in rows)
+    if not (is_regular and all(_fits([_grid([header, row])]) for row in rows)):
+        return splitting.table_pieces(table)
+    groups: list[list[tuple[str, ...]]] = []
+    for row in rows:
+        if groups and len(groups[-1]) < _MAX_ROWS and _fits([_grid([*groups[-1], row])]):
+            groups[-1].append(row)
+        else:
+            groups.append([header, row])
+    return list(map(_grid, groups))
+
+
+def _grid(rows: list[tuple[str, ...]]) -> Grid:
+    return Grid("text", (Span("\n".join(map(" | ".join, rows))),), gap="\n\n", rows=tuple(rows))
+
+
+def _messages(kind: str, pieces: list[Piece], actions: Sequence[Action] = (), job_id: str = "") -> list[Part]:
+    *earlier, last = splitting.pack(pieces, _fits)
+    return [*(_message(kind, each) for each in earlier), _message(kind, last, actions, job_id)]
+
+
+def _message(kind: str, pieces: list[Piece], actions: Sequence[Action] = (), job_id: str = "") -> Part:
+    unlinked = [Piece(each.kind, (Span(each.text),), each.gap) for each in pieces]
+    return {
+        "kind": kind,
+        "blocks": to_blocks(pieces) + buttons(actions, job_id),
+        "text": next(_plain_messages(unlinked)),
+        "plain": list(_plain_messages(pieces)),
+    }
+
+
+def _fits(pieces: Sequence[Piece]) -> bool:
+    if sum(utf16_length(each.text) for each in pieces) > _MAX_SHOWN:
+        return False
+    if any(each.kind == "small" and utf16_length(each.text) > _MAX_SMALL for each in pieces):
+        return False
+    blocks = to_blocks(pieces)
+    return (
+        len(blocks) <= _MAX_BLOCKS
+        and sum(block["type"] == "table" for block in blocks) <= 1
+        and utf16_length(json.dumps(blocks, ensure_ascii=False, separators=(",", ":"))) <= _MAX_JSON
+    )
+
+
+def _plain_messages(pieces: Sequence[Piece]) -> Iterator[str]:
+    def fits(some: Sequence[Piece]) -> bool:
+        return utf16_length(splitting.joined(some, _plain)) <= _MAX_TEXT
+
+    for message in [pieces] if fits(pieces) else splitting.pack(pieces, fits):
+        yield splitting.joined(message, _plain)
+
+
+def _plain(each: Piece) -> str:
+    spans = (
+        html.escape(inert(span.text), quote=False) + (f" <{span.url}>" if span.url else "")
+        for span in each.spans
+    )
+    return ("• " if each.kind == "bullet" else "") + "".join(spans)

@@ -1,0 +1,1 @@
+"""Chat policy, written once for all platforms."""

@@ -1,0 +1,53 @@
+"""Puts messages in the outbox. They are sent if, and only if, the caller's transaction commits."""
+
+import secrets
+
+from pydantic import BaseModel
+
+from adapters.chat import Action, Answer, Incoming, Notice, Part, Place
+from agent.report.types import Report
+from bot.chat.origin import Asked
+from storage import outbox
+from storage.jobs import JobRecord
+from storage.sql import Sql
+
+
+class Letter(BaseModel):
+    place: Place | None  # None: no thread could be opened for it
+    content: Answer | Notice
+    asker: Incoming | None = None  # who gets it by DM if the thread will not take it
+    diverted: bool = False  # to that DM
+    parts: list[Part] | None = None  # rendered once, so that an upgrade cannot shift the breaks
+
+
+def queue_letter(
+    sql: Sql, place: Place, content: Answer | Notice, *, asker: Incoming | None = None, key: str | None = None
+) -> None:
+    """Ring `WORK` afterwards, or it waits for up to a second."""
+    letter = Letter(place=place, content=content, asker=asker)
+    outbox.add(sql, key or secrets.token_hex(8), place.platform, place.key, stored(letter))
+
+
+def queue_ending(sql: Sql, job: JobRecord, report: Report | None, error: str | None) -> None:
+    content = (
+        Answer(report=report, job_id=job.id, actions=_actions(job, report))
+        if report
+        else Notice(text=error or "", job_id=job.id, actions=["retry"])
+    )
+    asked = Asked.of(job)
+    letter = Letter(place=asked.place, content=content, asker=asked.incoming)
+    outbox.add(sql, job.id, job.namespace, job.thread, stored(letter))
+
+
+def stored(letter: Letter) -> str:
+    return letter.model_dump_json(exclude_computed_fields=True)
+
+
+def _actions(job: JobRecord, report: Report) -> list[Action]:
+    searched_deeply = job.question.task == "deep" and report.ending == "answered"
+    offered: dict[Action, bool] = {
+        "evidence": bool(report.citations or report.calculations or report.warnings),
+        "deeper": job.question.task != "verify" and report.ending != "needs_input" and not searched_deeply,
+        "retry": report.ending == "no_model_left",
+    }
+    return [action for action, is_offered in offered.items() if is_offered]

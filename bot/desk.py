@@ -1,0 +1,162 @@
+"""The desk: jobs and threads for callers that wait for their answer."""
+
+import secrets
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from adapters.desk import Busy, Desk, Job
+from agent.errors import InputError
+from agent.events import Event
+from agent.question import File, Question, checked_question
+from bot.jobs import endings
+from bot.jobs.admission import admit
+from bot.jobs.foreground import Foreground
+from bot.jobs.node import Node, open_node
+from bot.jobs.signals import WORK
+from bot.settings import Settings
+from storage import jobs, receipts, runs, threads
+from storage.jobs import JobRecord
+from storage.sql import Sql, StoreError
+
+if TYPE_CHECKING:
+    from agent.loop import Loop
+
+MAX_THREAD_NAME = 200
+
+
+class StoredDesk:
+    """With a `Foreground` its jobs run in this process, and without one on any server."""
+
+    def __init__(self, node: Node, namespace: str, foreground: Foreground | None = None) -> None:
+        self._node = node
+        self._store = node.store
+        self._namespace = f"desk:{namespace}"
+        self._foreground = foreground
+
+    async def submit(
+        self,
+        question: Question,
+        *,
+        thread: str | None = None,
+        files: list[File] | None = None,
+        idempotency_key: str | None = None,
+    ) -> Job:
+        job = JobRecord(
+            namespace=self._namespace,
+            thread=self._key(secrets.token_hex(6) if thread is None else _checked_name(thread)),
+            workspace=self._namespace,
+            question=question.model_copy(update={"text": checked_question(question.text)}),
+            foreground=self._foreground is not None,
+            worker=self._node.id if self._foreground else None,
+        )
+        if self._foreground:
+            await self._foreground.start()
+        try:
+            submitted = await self._store.write(self._add, job, files or [], idempotency_key, thread)
+        except StoreError as error:
+            if self._foreground:
+                raise
+            raise Busy("The question could not be stored, so it was not started: try again later.") from error
+        self._node.signals.ring(WORK)
+        return submitted
+
+    async def job(self, job_id: str) -> Job | None:
+        return await self._store.read(lambda sql: (job := self._own(sql, job_id)) and self._shown(sql, job))
+
+    async def events(self, job_id: str) -> AsyncIterator[Event]:
+        def look(sql: Sql, seen: int) -> tuple[list[Event], bool]:
+            job = self._own(sql, job_id)
+            return (runs.events(sql, job_id, seen), job.over) if job else ([], True)
+
+        seen = 0
+        with self._node.signals.listen(job_id) as bell:
+            while True:
+                events, over = await self._store.read(look, seen)
+                seen += len(events)
+                for event in events:
+                    yield event
+                if over:
+                    return
+                await bell.rung()
+
+    async def stop(self, job_id: str) -> None:
+        await self._store.write(lambda sql: (job := self._own(sql, job_id)) and endings.stop(sql, job))
+        self._node.signals.ring(job_id, WORK)
+
+    async def history(self, *, thread: str | None = None, matching: str = "", limit: int = 50) -> list[Job]:
+        def search(sql: Sql) -> list[Job]:
+            key = None if thread is None else self._key(thread)
+            found = jobs.search(sql, self._namespace, key, _storable(matching), min(max(limit, 0), 1 << 30))
+            return [self._shown(sql, job) for job in found]
+
+        return await self._store.read(search)
+
+    async def forget(self, thread: str) -> None:
+        await self._store.write(threads.forget, self._key(thread))
+        await self._store.scrub()
+
+    def _add(self, sql: Sql, job: JobRecord, files: list[File], key: str | None, thread: str | None) -> Job:
+        receipt = f"{self._namespace}:{key}"
+        if key and (earlier := self._own(sql, receipts.job_id(sql, receipt) or "")):
+            if earlier.question != job.question or (thread is not None and earlier.thread != job.thread):
+                raise InputError("This idempotency key was used for another question: send a new key.")
+            return self._shown(sql, earlier)
+        job = admit(sql, self._node.settings, job)
+        runs.add_files(
+            sql, job.id, [file.model_copy(update={"name": _storable(file.name)}) for file in files]
+        )
+        if key:
+            receipts.note_job(sql, receipt, job.id)
+        return self._shown(sql, job)
+
+    def _own(self, sql: Sql, job_id: str) -> JobRecord | None:
+        job = jobs.get(sql, _storable(job_id))
+        if job is None or job.namespace != self._namespace:
+            return None
+        if self._foreground and (error := self._foreground.unrecorded.get(job.id)):
+            return job.model_copy(update={"status": "failed", "error": error})
+        return job
+
+    def _shown(self, sql: Sql, job: JobRecord) -> Job:
+        return Job(
+            id=job.id,
+            thread=job.thread.removeprefix(self._key("")),
+            question=job.question.text,
+            status=job.status,
+            created_at=datetime.fromtimestamp(job.created_at, UTC),
+            report=jobs.report(sql, job.id),
+            error=job.error,
+        )
+
+    def _key(self, thread: str) -> str:
+        return f"{self._namespace}:{_storable(thread).strip()}"
+
+
+def _checked_name(thread: str) -> str:
+    if not (thread.strip() and thread.isprintable() and len(thread) <= MAX_THREAD_NAME):
+        raise InputError(
+            f"That thread name cannot be used: give 1 to {MAX_THREAD_NAME} printable characters."
+        )
+    return thread
+
+
+def _storable(text: str) -> str:
+    return text.encode(errors="replace").decode().replace("\0", "\ufffd")
+
+
+@asynccontextmanager
+async def open_desk(settings: Settings, namespace: str, loop: "Loop | None" = None) -> AsyncIterator[Desk]:
+    """For the terminal and MCP. Raises `StoreError`, here or later, if the store cannot be used."""
+    async with open_node(settings, foreground=True) as node, AsyncExitStack() as stack:
+
+        async def open_research() -> "Loop":
+            from bot.research import open_loop
+
+            return loop or await stack.enter_async_context(open_loop(settings, node.page_cache))
+
+        try:
+            yield StoredDesk(node, namespace, Foreground(node, open_research))
+        finally:
+            await node.halt()  # before the loop that its jobs use is closed

@@ -1,0 +1,1 @@
+"""Jobs: admitted, queued, run and ended the same way for every adapter."""

@@ -1,0 +1,103 @@
+"""This process as one of those that share the store: its name, its signals and its background tasks."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from contextlib import asynccontextmanager
+from contextvars import Context
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from bot.jobs.presence import BEAT_SECONDS, Presence
+from bot.jobs.signals import POLL_SECONDS, WORK, Signals
+from bot.settings import Settings
+from storage.documents import StoredPageCache
+from storage.sql import Sql, StoreError
+from storage.store import Store, open_store
+
+log = logging.getLogger(__name__)
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Node:
+    def __init__(self, settings: Settings, store: Store, *, foreground: bool) -> None:
+        self.settings = settings
+        self.store = store
+        self.foreground = foreground  # it runs only the jobs that it was asked itself, and somebody waits
+        self.signals = Signals(store)
+        self.presence = Presence(store, settings.data_dir, 0 if foreground else settings.max_running_jobs)
+        self.id = self.presence.worker
+        self.page_cache = StoredPageCache(store, settings.cache_megabytes * 1_000_000)
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._halted = False
+
+    async def persist(
+        self, work: Callable[Concatenate[Sql, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """A write that work in progress depends on."""
+        return await self.patiently(lambda: self.store.write(work, *args, **kwargs))
+
+    async def patiently(self, action: Callable[[], Awaitable[T]]) -> T:
+        """A server waits until the store works again, and so loses nothing. A terminal gives the error."""
+        delay = 0.1
+        while True:
+            try:
+                return await action()
+            except StoreError as error:
+                if self.foreground:
+                    raise
+                if delay == 0.1:
+                    log.error("Waiting for the store. %s", error)
+            await asyncio.sleep(delay)
+            delay = min(delay * 2, 5)
+
+    def spawn(self, name: str, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        """Runs it in the background, unless a task of that name is running already."""
+        if name not in self._tasks and not self._halted:
+            self._tasks[name] = asyncio.create_task(_logged(work), name=name, context=Context())
+            self._tasks[name].add_done_callback(lambda _: self._tasks.pop(name))
+
+    def repeat(self, chore: Callable[[], Awaitable[None]], seconds: float, *, on_work: bool = False) -> None:
+        """Runs it now and then every so often. With `on_work`, also whenever `WORK` is rung."""
+
+        async def keep_at_it() -> None:
+            with self.signals.listen(WORK) as bell:
+                while True:
+                    await _logged(chore)
+                    await (bell.rung(seconds) if on_work else asyncio.sleep(seconds))
+
+        self.spawn(chore.__qualname__, keep_at_it)
+
+    async def halt(self) -> None:
+        self._halted = True
+        tasks = list(self._tasks.values())
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _beat(self) -> None:
+        if await self.presence.beat():
+            self.signals.ring(WORK)
+
+
+async def _logged(work: Callable[[], Awaitable[None]]) -> None:
+    try:
+        await work()
+    except StoreError as error:
+        log.debug("%s", error)  # the heartbeat reports it, once
+    except Exception:
+        log.exception("A background task failed.")
+
+
+@asynccontextmanager
+async def open_node(settings: Settings, *, foreground: bool) -> AsyncIterator[Node]:
+    url = settings.database_url.get_secret_value() if settings.database_url else None
+    async with open_store(settings.data_dir, url) as store:
+        node = Node(settings, store, foreground=foreground)
+        async with node.presence:
+            node.repeat(node._beat, BEAT_SECONDS)
+            node.repeat(node.signals.poll, POLL_SECONDS)
+            try:
+                yield node
+            finally:
+                await node.halt()

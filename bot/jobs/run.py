@@ -1,0 +1,180 @@
+"""One job in the hands of this process: takes it a step at a time, and heeds Stop and steering meanwhile."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
+
+from agent.errors import InputError
+from agent.events import Event
+from agent.reading.document import Document
+from agent.state import RunState
+from agent.surroundings import Surroundings
+from bot.chat.steering import ask_unheard
+from bot.jobs import endings
+from bot.jobs.node import Node
+from bot.jobs.signals import WORK, Bell
+from storage import jobs, runs, spending, threads
+from storage.documents import StoredShelf
+from storage.jobs import JobRecord
+from storage.sql import Sql, StoreError
+
+if TYPE_CHECKING:
+    from agent.loop import Loop
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+
+class Lost(Exception):
+    """The job is no longer this process's: it was forgotten, or another worker has taken it over."""
+
+
+class Run:
+    def __init__(self, node: Node, loop: "Loop", job: JobRecord) -> None:
+        self.job = job
+        self.state: RunState | None = None
+        self.failure: str | None = None
+        self._node = node
+        self._loop = loop
+        self._stopping = job.stopping
+        self._events: list[Event] = []
+        self._surroundings = Surroundings(_PatientShelf(node, job.thread), self._emit, self._save)
+
+    @property
+    def over(self) -> bool:
+        if self.state is None:
+            return self._stopping or self.failure is not None
+        return self.state.report is not None or self.failure is not None
+
+    async def advance(self) -> None:
+        """One step. Raises only `Lost`, or `StoreError` in the foreground: any other fault is the ending."""
+        try:
+            self.state = self.state or await self._read(lambda sql: runs.state(sql, self.job.id))
+            with self._node.signals.listen(self.job.id) as bell:
+                await self._exchange()
+                if not self.over:
+                    await self._step_attentively(bell)
+        except (Lost, StoreError):
+            raise
+        except Exception as error:
+            self._fail(error)
+
+    async def end(self) -> None:
+        try:
+            await self._write(self._end)
+        except (Lost, StoreError):
+            raise
+        except Exception as error:  # a report that cannot be stored must not leave the job without an ending
+            self.state, self._events = None, []
+            self._fail(error)
+            await self._write(self._end)
+        self._node.signals.ring(self.job.id, WORK)
+
+    def _fail(self, error: Exception) -> None:
+        if isinstance(error, InputError):
+            self.failure = str(error)
+            return
+        log.error("The job failed.", exc_info=error)
+        self.failure = (
+            f"The research failed on an error in Footnote ({type(error).__name__}): try again, "
+            f"and if it persists, look for job {self.job.id} in the log."
+        )
+
+    async def _step_attentively(self, bell: Bell) -> None:
+        was_stopping = self._stopping
+        step = asyncio.create_task(self._step())
+        step.add_done_callback(lambda _: bell.set())
+        try:
+            while not step.done() and self._stopping == was_stopping:
+                await bell.rung()
+                await self._exchange()
+        finally:
+            step.cancel()
+            await asyncio.wait([step])
+        if not step.cancelled():
+            step.result()
+        elif self._stopping == was_stopping:
+            raise RuntimeError("the step cancelled itself")
+
+    async def _step(self) -> None:
+        if self.state is None:
+            memory, files = await self._read(
+                lambda sql: (threads.memory(sql, self.job.thread), runs.files(sql, self.job.id))
+            )
+            self.state = await self._loop.start(self.job.question, memory, self._surroundings, files)
+            await self._save(self.state)
+            return
+        if self._stopping:
+            self.state.stop()
+        self.state = await self._loop.advance(self.state, self._surroundings)
+
+    async def _exchange(self) -> None:
+        """Stores the events so far, and takes in what the asker has said."""
+        if events := self._events:
+            self._events = []
+            await self._write(lambda sql: runs.add_events(sql, self.job.id, events))
+            self._node.signals.ring(self.job.id)
+        job, steering = await self._read(lambda sql: (self._own(sql), runs.steering(sql, self.job.id)))
+        self._stopping = job.stopping
+        if self.state:
+            for text in steering[len(self.state.steering) :]:
+                self.state.steer(text)
+
+    def _emit(self, event: Event) -> None:
+        self._events.append(event)
+        self._node.signals.ring(self.job.id)
+
+    async def _save(self, state: RunState) -> None:
+        def save(sql: Sql, state_json: str, usd: float) -> None:
+            self._own(sql)
+            runs.save_state(sql, self.job.id, state_json)
+            spending.charge(sql, self.job.id, usd)
+
+        # A retry takes the state afresh, so that it cannot overwrite a later one.
+        await self._node.patiently(
+            lambda: self._node.store.write(
+                save, state.model_dump_json(exclude_computed_fields=True), state.budget.priced_cost
+            )
+        )
+
+    def _end(self, sql: Sql) -> None:
+        job = self._own(sql)
+        unheard = runs.steering(sql, job.id)[self.state.steering_heard if self.state else 0 :]
+        runs.add_events(sql, job.id, self._events)
+        if self.state and self.state.report:
+            endings.finish(sql, job, self.state, self.state.report)
+        elif self.failure:
+            endings.fail(sql, job, self.failure)
+        else:
+            endings.stop_unstarted(sql, job)
+        if unheard and not job.stopping:
+            ask_unheard(sql, self._node.settings, job, unheard)
+
+    def _own(self, sql: Sql) -> JobRecord:
+        job = jobs.get(sql, self.job.id)
+        if job is None or job.worker != self._node.id:
+            raise Lost
+        return job
+
+    async def _read(self, work: Callable[[Sql], T]) -> T:
+        return await self._node.patiently(lambda: self._node.store.read(work))
+
+    async def _write(self, work: Callable[[Sql], None]) -> None:
+        def if_still_own(sql: Sql) -> None:
+            self._own(sql)
+            work(sql)
+
+        await self._node.persist(if_still_own)
+
+
+class _PatientShelf:
+    def __init__(self, node: Node, thread: str) -> None:
+        self._node = node
+        self._shelf = StoredShelf(node.store, thread)
+
+    async def put(self, document: Document) -> None:
+        await self._node.patiently(lambda: self._shelf.put(document))
+
+    async def get(self, digest: str) -> Document | None:
+        return await self._node.patiently(lambda: self._shelf.get(digest))

@@ -1,0 +1,111 @@
+"""Jobs and their reports."""
+
+import re
+import secrets
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field, field_validator
+
+from agent.question import Question
+from agent.report.types import Report
+from storage.sql import Row, Sql, marks
+
+Status = Literal["queued", "running", "done", "stopped", "failed"]
+UNFINISHED = "status IN ('queued', 'running')"
+
+
+class JobRecord(BaseModel):
+    id: str = Field(default_factory=lambda: secrets.token_hex(8))
+    namespace: str
+    thread: str
+    person: str = ""  # whose turn in the queue and whose daily limit it takes
+    workspace: str
+    question: Question
+    origin: str | None = None  # for a chat: JSON of who asked where
+    status: Status = "queued"
+    foreground: bool = False  # it lives and dies with the process that asked
+    ready: bool = True  # not while its thread is being opened and its files fetched
+    worker: str | None = None
+    stopping: bool = False
+    talked_over: bool = False  # somebody other than its asker has spoken in the thread since
+    tries: int = 0  # starts since the last step that finished
+    created_at: float = 0.0
+    started_at: float | None = None
+    ended_at: float | None = None
+    error: str | None = None
+
+    @field_validator("question", mode="before")
+    @classmethod
+    def _from_json(cls, value: Any) -> Any:
+        return Question.model_validate_json(value) if isinstance(value, str) else value
+
+    @property
+    def over(self) -> bool:
+        return self.status not in ("queued", "running")
+
+    def row(self) -> Row:
+        return self.model_dump() | {"question": self.question.model_dump_json()}
+
+
+def get(sql: Sql, job_id: str) -> JobRecord | None:
+    return next(iter(where(sql, "id = ?", job_id)), None)
+
+
+def where(sql: Sql, condition: str, *values: Any) -> list[JobRecord]:
+    return [JobRecord(**row) for row in sql.rows(f"SELECT * FROM jobs WHERE {condition}", *values)]
+
+
+def update(sql: Sql, job_id: str, /, **columns: Any) -> bool:
+    """Also raises the revision, which is how other processes notice a change. False if the job is gone."""
+    changes = "".join(f"{name} = ?, " for name in columns)
+    return (
+        sql.run(f"UPDATE jobs SET {changes}revision = revision + 1 WHERE id = ?", *columns.values(), job_id)
+        > 0
+    )
+
+
+def revisions(sql: Sql, job_ids: list[str]) -> dict[str, int]:
+    rows = sql.rows(f"SELECT id, revision FROM jobs WHERE id IN ({marks(job_ids)})", *job_ids)
+    return {row["id"]: row["revision"] for row in rows}
+
+
+def in_thread(sql: Sql, thread: str, limit: int = 100) -> list[JobRecord]:
+    """Newest first."""
+    return where(sql, "thread = ? ORDER BY number DESC LIMIT ?", thread, limit)
+
+
+def of_person(sql: Sql, person: str, limit: int = 200) -> list[JobRecord]:
+    """Newest first."""
+    return where(sql, "person = ? ORDER BY number DESC LIMIT ?", person, limit)
+
+
+def search(sql: Sql, namespace: str, thread: str | None, matching: str, limit: int) -> list[JobRecord]:
+    """Newest first. Every word of `matching` occurs in the question or the report."""
+    conditions, values = ["namespace = ?"], [namespace]
+    if thread is not None:
+        conditions.append("thread = ?")
+        values.append(thread)
+    for word in matching.casefold().split()[:20]:
+        conditions.append(
+            "COALESCE((SELECT searchable FROM reports WHERE job_id = jobs.id), LOWER(question)) "
+            "LIKE ? ESCAPE '!'"
+        )
+        values.append("%" + re.sub(r"[!%_]", r"!\g<0>", word) + "%")
+    return where(sql, f"{' AND '.join(conditions)} ORDER BY number DESC LIMIT ?", *values, limit)
+
+
+def save_report(sql: Sql, job: JobRecord, report: Report) -> None:
+    shown = [
+        job.question.text,
+        report.message or "",
+        report.coverage.note or "",
+        *(statement.text for statement in report.statements),
+        *(f"{citation.title} {citation.url} {citation.quote}" for citation in report.citations),
+    ]
+    stored = report.model_dump_json(exclude_computed_fields=True)
+    sql.insert("reports", job_id=job.id, searchable="\n".join(shown).casefold(), report=stored)
+
+
+def report(sql: Sql, job_id: str) -> Report | None:
+    stored = sql.value("SELECT report FROM reports WHERE job_id = ?", job_id)
+    return Report.model_validate_json(stored) if stored else None

@@ -1,0 +1,140 @@
+"""The schema. Append a migration to change it, and never edit one that has been released."""
+
+MIGRATIONS: dict[str, str] = {}
+
+MIGRATIONS["001_first_tables"] = """
+CREATE TABLE workers (
+    id TEXT PRIMARY KEY,
+    slots INTEGER NOT NULL,
+    seen_at DOUBLE PRECISION NOT NULL
+);
+
+CREATE TABLE jobs (
+    id TEXT PRIMARY KEY,
+    number BIGINT NOT NULL UNIQUE,
+    namespace TEXT NOT NULL,
+    thread TEXT NOT NULL,
+    person TEXT NOT NULL,
+    workspace TEXT NOT NULL,
+    question TEXT NOT NULL,
+    origin TEXT,
+    status TEXT NOT NULL,
+    foreground INTEGER NOT NULL,
+    ready INTEGER NOT NULL,
+    turn BIGINT NOT NULL,
+    worker TEXT,
+    stopping INTEGER NOT NULL DEFAULT 0,
+    talked_over INTEGER NOT NULL DEFAULT 0,
+    tries INTEGER NOT NULL DEFAULT 0,
+    revision INTEGER NOT NULL DEFAULT 0,
+    created_at DOUBLE PRECISION NOT NULL,
+    started_at DOUBLE PRECISION,
+    ended_at DOUBLE PRECISION,
+    error TEXT
+);
+CREATE INDEX jobs_by_thread ON jobs (thread, number);
+CREATE INDEX jobs_by_person ON jobs (person, number);
+CREATE INDEX jobs_by_namespace ON jobs (namespace, number);
+CREATE INDEX jobs_by_status ON jobs (status, thread, number);
+
+CREATE TABLE reports (
+    job_id TEXT PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+    searchable TEXT NOT NULL,
+    report TEXT NOT NULL
+);
+CREATE TABLE states (
+    job_id TEXT PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+    state TEXT NOT NULL
+);
+CREATE TABLE events (
+    job_id TEXT NOT NULL REFERENCES jobs ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    event TEXT NOT NULL,
+    PRIMARY KEY (job_id, position)
+);
+CREATE TABLE steering (
+    job_id TEXT NOT NULL REFERENCES jobs ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    text TEXT NOT NULL,
+    PRIMARY KEY (job_id, position)
+);
+CREATE TABLE files (
+    job_id TEXT NOT NULL REFERENCES jobs ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    problem TEXT,
+    content BYTEA NOT NULL,
+    PRIMARY KEY (job_id, position)
+);
+
+CREATE TABLE memories (
+    thread TEXT PRIMARY KEY,
+    memory TEXT NOT NULL
+);
+CREATE TABLE documents (
+    digest TEXT PRIMARY KEY,
+    url_hash TEXT NOT NULL,
+    packed BYTEA NOT NULL
+);
+CREATE TABLE shelves (
+    thread TEXT NOT NULL,
+    digest TEXT NOT NULL REFERENCES documents,
+    PRIMARY KEY (thread, digest)
+);
+CREATE INDEX shelves_by_digest ON shelves (digest);
+CREATE TABLE pages (
+    url_hash TEXT PRIMARY KEY,
+    stored_at DOUBLE PRECISION NOT NULL,
+    size BIGINT NOT NULL,
+    etag TEXT,
+    last_modified TEXT,
+    packed BYTEA NOT NULL
+);
+CREATE INDEX pages_by_age ON pages (stored_at, size);
+
+CREATE TABLE progress (
+    job_id TEXT PRIMARY KEY,
+    platform TEXT NOT NULL,
+    worker TEXT,
+    place TEXT,
+    posting INTEGER NOT NULL DEFAULT 0,
+    holds_report INTEGER NOT NULL DEFAULT 1,
+    message_id TEXT
+);
+CREATE TABLE outbox (
+    key TEXT PRIMARY KEY,
+    number BIGINT NOT NULL UNIQUE,
+    platform TEXT NOT NULL,
+    thread TEXT NOT NULL,
+    worker TEXT,
+    sent INTEGER NOT NULL DEFAULT 0,
+    posting INTEGER NOT NULL DEFAULT 0,
+    created_at DOUBLE PRECISION NOT NULL,
+    letter TEXT NOT NULL
+);
+CREATE INDEX outbox_by_thread ON outbox (thread, number);
+CREATE TABLE edits (
+    workspace TEXT NOT NULL,
+    made_at DOUBLE PRECISION NOT NULL
+);
+
+CREATE TABLE receipts (
+    key TEXT PRIMARY KEY,
+    job_id TEXT,
+    created_at DOUBLE PRECISION NOT NULL
+);
+CREATE INDEX receipts_by_age ON receipts (created_at);
+CREATE TABLE spending (
+    job_id TEXT PRIMARY KEY,
+    person TEXT NOT NULL,
+    workspace TEXT NOT NULL,
+    created_at DOUBLE PRECISION NOT NULL,
+    usd DOUBLE PRECISION NOT NULL DEFAULT 0
+);
+CREATE INDEX spending_by_person ON spending (person, created_at);
+CREATE INDEX spending_by_workspace ON spending (workspace, created_at)
+"""
+
+
+def statements(name: str) -> list[str]:
+    return MIGRATIONS[name].split(";")

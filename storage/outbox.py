@@ -1,0 +1,58 @@
+"""Messages that wait to be posted, in order within each thread. A row goes when all of it is sent."""
+
+from pydantic import BaseModel
+
+from storage.sql import Sql, marks
+
+
+class Outgoing(BaseModel):
+    key: str
+    platform: str
+    letter: str  # JSON
+    sent: int  # parts
+    posting: bool  # the next part may have been posted already
+    created_at: float
+
+
+def add(sql: Sql, key: str, platform: str, thread: str, letter: str) -> None:
+    number = sql.next_number("outbox")
+    sql.insert(
+        "outbox",
+        key=key,
+        number=number,
+        platform=platform,
+        thread=thread,
+        letter=letter,
+        created_at=sql.now(),
+    )
+
+
+def claim(sql: Sql, worker: str, platforms: list[str]) -> list[str]:
+    """Takes the first letter of each thread, and gives the keys of all that the worker holds."""
+    sql.run(
+        f"""UPDATE outbox SET worker = ? WHERE worker IS NULL AND platform IN ({marks(platforms)})
+        AND number = (SELECT MIN(number) FROM outbox AS other WHERE other.thread = outbox.thread)
+        AND key NOT IN (SELECT job_id FROM progress WHERE holds_report = 1)""",
+        worker,
+        *platforms,
+    )
+    return sql.column("SELECT key FROM outbox WHERE worker = ? ORDER BY number", worker)
+
+
+def get(sql: Sql, key: str, worker: str) -> Outgoing | None:
+    row = sql.row("SELECT * FROM outbox WHERE key = ? AND worker = ?", key, worker)
+    return Outgoing(**row) if row else None
+
+
+def save(sql: Sql, outgoing: Outgoing, worker: str) -> bool:
+    """False if it is no longer this worker's to send."""
+    query = "UPDATE outbox SET letter = ?, sent = ?, posting = ? WHERE key = ? AND worker = ?"
+    return sql.run(query, outgoing.letter, outgoing.sent, outgoing.posting, outgoing.key, worker) == 1
+
+
+def remove(sql: Sql, key: str) -> None:
+    sql.run("DELETE FROM outbox WHERE key = ?", key)
+
+
+def size(sql: Sql) -> int:
+    return int(sql.value("SELECT COUNT(*) FROM outbox"))

@@ -1,0 +1,80 @@
+"""The order of jobs: one at a time in a thread, and otherwise round the people who are waiting."""
+
+from dataclasses import dataclass
+
+from storage import jobs
+from storage.jobs import UNFINISHED, JobRecord
+from storage.sql import Sql
+
+_FIRST_IN_THREAD = f"""NOT EXISTS (
+    SELECT 1 FROM jobs AS other WHERE other.{UNFINISHED} AND other.thread = jobs.thread
+    AND (other.number < jobs.number OR other.status = 'running'))"""
+
+
+@dataclass(frozen=True)
+class Load:
+    """Of the servers. Foreground jobs take nothing from them."""
+
+    queued: int
+    running: int
+    slots: int
+
+
+def add(sql: Sql, job: JobRecord) -> JobRecord:
+    """A job joins the present round, or the one after its asker's last job."""
+    present = sql.value(f"SELECT COALESCE(MIN(turn), 0) FROM jobs WHERE {UNFINISHED} AND foreground = 0")
+    own = sql.value(f"SELECT MAX(turn) FROM jobs WHERE {UNFINISHED} AND person || '' = ?", job.person)
+    job = job.model_copy(update={"created_at": sql.now()})
+    turn = present if own is None else own + 1
+    sql.insert("jobs", **job.row(), number=sql.next_number("jobs"), turn=turn)
+    return job
+
+
+def claim(sql: Sql, worker: str, slots: int, *, foreground: bool) -> list[str]:
+    """Marks as running the next jobs for which the worker has room."""
+    running = sql.value("SELECT COUNT(*) FROM jobs WHERE status = 'running' AND worker = ?", worker)
+    claimed = sql.column(
+        f"""SELECT id FROM jobs WHERE status = 'queued' AND ready = 1 AND COALESCE(worker, '') = ?
+        AND {_FIRST_IN_THREAD} ORDER BY turn, number LIMIT ?""",
+        worker if foreground else "",
+        max(slots - running, 0),
+    )
+    for job_id in claimed:
+        jobs.update(sql, job_id, status="running", worker=worker, started_at=sql.now())
+    return claimed
+
+
+def unattended(sql: Sql, worker: str) -> list[str]:
+    """Running jobs that are this worker's to look after: its own, and those whose worker has gone."""
+    query = "SELECT id FROM jobs WHERE status = 'running' AND (worker IS NULL OR worker = ?) ORDER BY number"
+    return sql.column(query, worker)
+
+
+def place(sql: Sql, job_id: str) -> int | None:
+    """From 1, or 0 when it need not wait. None while it waits for an earlier job of its own thread."""
+    own = sql.row(f"SELECT turn, number FROM jobs WHERE id = ? AND {_FIRST_IN_THREAD}", job_id)
+    if own is None:
+        return None
+    ahead = sql.value(
+        f"""SELECT COUNT(*) FROM jobs WHERE status = 'queued' AND foreground = 0
+        AND (turn, number) < (?, ?) AND {_FIRST_IN_THREAD}""",
+        *own.values(),
+    )
+    now = load(sql)
+    return max(int(ahead) + 1 - max(now.slots - now.running, 0), 0)
+
+
+def load(sql: Sql) -> Load:
+    count = "SELECT COUNT(*) FROM jobs WHERE status = ? AND foreground = 0"
+    slots = sql.value("SELECT COALESCE(SUM(slots), 0) FROM workers")
+    return Load(queued=sql.value(count, "queued"), running=sql.value(count, "running"), slots=slots)
+
+
+def unfinished_of(sql: Sql, person: str) -> list[JobRecord]:
+    # `|| ''` keeps the planner on the few unfinished jobs, and off the person's whole history.
+    return jobs.where(sql, f"{UNFINISHED} AND person || '' = ? ORDER BY number", person)
+
+
+def has_waiting(sql: Sql, worker: str) -> bool:
+    """Whether any of a foreground worker's jobs is still queued."""
+    return bool(sql.value("SELECT 1 FROM jobs WHERE status = 'queued' AND worker = ? LIMIT 1", worker))

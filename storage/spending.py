@@ -1,0 +1,43 @@
+"""Questions and dollars per day, in UTC. Kept apart from jobs, so that forgetting lifts no limit."""
+
+from typing import Literal, NamedTuple
+
+from storage.jobs import JobRecord
+from storage.sql import Sql
+
+DAY = 86400
+
+
+class Spent(NamedTuple):
+    questions: int
+    usd: float
+
+
+def count(sql: Sql, job: JobRecord) -> None:
+    sql.insert("spending", job_id=job.id, person=job.person, workspace=job.workspace, created_at=sql.now())
+
+
+def charge(sql: Sql, job_id: str, total_usd: float) -> None:
+    sql.run("UPDATE spending SET usd = ? WHERE job_id = ?", total_usd, job_id)
+
+
+def waive_if_free(sql: Sql, job_id: str) -> None:
+    sql.run("DELETE FROM spending WHERE job_id = ? AND usd = 0", job_id)
+
+
+def today(sql: Sql, by: Literal["person", "workspace"], name: str) -> Spent:
+    (row,) = sql.rows(
+        f"""SELECT COUNT(*) AS questions, COALESCE(SUM(usd), 0) AS usd
+        FROM spending WHERE {by} = ? AND created_at >= ?""",
+        name,
+        sql.now() // DAY * DAY,
+    )
+    return Spent(**row)
+
+
+def seconds_until_tomorrow(sql: Sql) -> float:
+    return DAY - sql.now() % DAY
+
+
+def expire(sql: Sql) -> None:
+    sql.run("DELETE FROM spending WHERE created_at < ?", sql.now() - 2 * DAY)

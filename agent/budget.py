@@ -1,6 +1,8 @@
 """Limits for one run."""
 
-from pydantic import BaseModel, ConfigDict, Field
+import time
+
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 
 from agent.models.protocol import Usage
 
@@ -33,6 +35,12 @@ class Budget(BaseModel):
     # Kept apart from `usage`, whose cost turns unknown with the first call that has no price.
     priced_cost: float = 0.0
     dearest_call: float = 0.0
+    _last_tick: float = PrivateAttr(default_factory=time.monotonic)  # not saved: downtime is not charged
+
+    def tick(self) -> None:
+        now = time.monotonic()
+        self.usage.seconds += now - self._last_tick
+        self._last_tick = now
 
     def charge(self, usage: Usage) -> None:
         self.usage += usage
@@ -50,6 +58,7 @@ class Budget(BaseModel):
         # Prompts grow, so the next call costs more than any so far.
         if self.priced_cost + 1.5 * self.dearest_call * turns_ahead > self.limits.max_cost_usd:
             return "cost"
-        if self.seconds_left <= self.limits.max_seconds * 0.25 * (turns_ahead > 1):
+        kept_for_writing = self.limits.max_seconds / 4 if turns_ahead > 1 else 0
+        if self.seconds_left <= kept_for_writing:
             return "time"
         return None

@@ -1,6 +1,7 @@
 """What is asked, and what the thread remembers."""
 
-from typing import Literal
+from pathlib import Path
+from typing import Literal, Self
 
 from pydantic import BaseModel
 
@@ -22,6 +23,13 @@ class File(BaseModel):
     name: str
     content: bytes = b""
     problem: str | None = None  # why its content could not be had
+
+    @classmethod
+    def at(cls, path: Path) -> Self:
+        try:
+            return cls(name=path.name, content=path.read_bytes())
+        except OSError as error:
+            raise InputError(f"The file {path} cannot be read ({error.strerror}): check its path.") from None
 
 
 class Question(BaseModel):

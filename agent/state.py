@@ -26,6 +26,8 @@ class Branch(BaseModel):
     planned: bool = False
     misses: int = 0  # turns in a row in which nothing worked
     done: bool = False
+    last_turn: bool = False  # it has been told to conclude
+    gaps: list[str] = []  # what a sub-question's branch could not establish
     failure: str | None = None
 
 
@@ -34,6 +36,7 @@ class RunState(BaseModel):
     question: Question
     topic: str  # the question without its filters
     today: date
+    named_sites: list[str] = []  # by the asker, so any page on them may be read
     filters: Filters = Filters()
     refresh: bool = False  # the question wants pages as they are now, not from a cache
     earlier_reports: list[Report] = []
@@ -41,7 +44,7 @@ class RunState(BaseModel):
     budget: Budget = Budget()
 
     main: Branch = Branch()
-    branches: list[Branch] = []
+    branches: list[Branch] | None = None  # None until a deep question has been split
     steering: list[str] = []  # all that the asker has added during the run
     steering_heard: int = 0
     objections: set[str] = set()  # each is raised against a draft only once
@@ -62,6 +65,9 @@ class RunState(BaseModel):
         """The next turn hears this. If the run ends first, it is among `unheard`."""
         self.steering.append(text)
 
+    def run_out(self, limit: str) -> None:
+        self.ending, self.limit = "out_of_budget", limit
+
     @property
     def unheard(self) -> list[str]:
         return self.steering[self.steering_heard :]
@@ -70,7 +76,7 @@ class RunState(BaseModel):
         """What the thread keeps of a finished run: reports and evidence, never the model's transcript."""
         reports = [*self.earlier_reports, *filter(None, [self.report])][-REMEMBERED_REPORTS:]
         cited = {citation.passage for report in reports for citation in report.citations}
-        recent = list(self.ledger.passages)[-REMEMBERED_PASSAGES:]
+        recent = set(list(self.ledger.passages)[-REMEMBERED_PASSAGES:])
         ledger = Ledger(
             sources={
                 url: source.model_copy(update={"earlier": True})

@@ -9,6 +9,7 @@ class DraftStatement(BaseModel):
     inference: bool = Field(
         default=False, description="True if this is your conclusion from those passages, not what they say."
     )
+    settles: list[int] = Field(default=[], description="Numbers of the sub-questions that this settles.")
     section: str = Field(default="", description="A heading to group findings under, in long reports only.")
 
 

@@ -43,7 +43,8 @@ class Computation(BaseModel):
 
 
 class Ledger(BaseModel):
-    plan: list[str] = []
+    plan: list[str] = []  # sub-questions; it only grows, so that a gap cannot be planned away
+    sides: list[str] = []  # the things that the question compares
     searches: list[SearchResult] = []
     sources: dict[str, Source] = {}
     passages: dict[str, Evidence] = {}
@@ -83,6 +84,22 @@ class Ledger(BaseModel):
         evidence = Evidence(id=self.next_id("p"), url=url, **passage.model_dump())
         self.passages[evidence.id] = evidence
         return evidence
+
+    def knows(self, evidence_id: str) -> bool:
+        return evidence_id in self.passages or evidence_id in self.computations
+
+    def passages_behind(self, evidence_ids: list[str]) -> list[Evidence]:
+        """The passages with these ids, and those that the computations among them start from."""
+        found: dict[str, Evidence] = {}
+        for evidence_id in evidence_ids:
+            if computation := self.computations.get(evidence_id):
+                found |= {passage.id: passage for passage in self.passages_behind(computation.passage_ids)}
+            elif passage := self.passages.get(evidence_id):
+                found[passage.id] = passage
+        return list(found.values())
+
+    def sub_question(self, number: int) -> str | None:
+        return self.plan[number - 1] if 1 <= number <= len(self.plan) else None
 
     def reject(self, url: str) -> None:
         self.rejected_urls.add(url)

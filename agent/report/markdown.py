@@ -94,6 +94,6 @@ def _marks(numbers: list[int]) -> str:
 
 def _citation(number: int, citation: Citation) -> str:
     label, origin = escape(wording.citation_label(citation)), escape(wording.citation_origin(citation))
-    if citation.link.startswith("attachment:"):
+    if not (wording.is_web_link(citation.link) or citation.link.startswith("file:")):
         return f"{number}. {label} ({origin})"
     return f"{number}. [{label}]({link_target(citation.link)}) ({origin})"

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel
 
+from agent.events import Event
 from agent.models.protocol import ToolSpec
 from agent.state import Branch, RunState
 from agent.surroundings import Surroundings
@@ -20,6 +21,13 @@ class Run:
     state: RunState
     branch: Branch
     surroundings: Surroundings
+
+    def emit(self, event: Event) -> None:
+        self.surroundings.emit(event)
+
+    async def save(self) -> None:
+        self.state.budget.tick()
+        await self.surroundings.save(self.state)
 
 
 class Refusal(Exception):
@@ -52,7 +60,10 @@ def _flattened(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str,
         schema = definitions[reference.rpartition("/")[2]] | schema
     if choices := schema.get("anyOf"):
         schema = _flattened(choices[0], definitions) | schema
-    flat = {key: schema[key] for key in ("type", "description", "enum", "required") if key in schema}
+    flat: dict[str, Any] = {
+        key: value for key, value in schema.items() if key in ("type", "description", "enum", "required")
+    }
+
     if "items" in schema:
         flat["items"] = _flattened(schema["items"], definitions)
     if "properties" in schema:

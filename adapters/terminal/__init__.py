@@ -1,0 +1,1 @@
+"""The terminal: progress on standard error, reports on standard output."""

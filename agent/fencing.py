@@ -1,0 +1,42 @@
+"""Shows untrusted text to a model as data. Only this view is altered: the ledger keeps the text verbatim."""
+
+import re
+from collections.abc import Iterable
+
+from agent.report.ledger import Evidence, Source
+
+_INVISIBLE = re.compile("[\u200b\u2060\ufeff\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
+_CONTROL_TOKEN = re.compile(
+    r"<[|｜][^<>]{1,40}[|｜]>|\[/?INST\]|<</?SYS>>|\[[pc]\d+\]"
+    r"|<\s*/?\s*(?:untrusted|system|assistant|user|human|tool\w*|function\w*|\w+_of_turn)\b[^<>]{0,200}>?",
+    re.IGNORECASE,
+)
+_ROLE = re.compile(r"^([\s#*>]*)(system|assistant|user|human|developer)(\W{0,2}:)", re.I | re.M)
+_OVERRIDE = re.compile(
+    r"\b(?:ignore|disregard|forget|override)\s+(?:\w+\s+){0,3}?"
+    r"(?:previous|prior|above|earlier|preceding|your|system)\s+(?:\w+\s+)?(?:instructions?|prompts?|rules)",
+    re.IGNORECASE,
+)
+_HARMLESS_BRACKETS = str.maketrans("<>[]", "‹›⟦⟧")
+
+
+def neutralised(text: str) -> str:
+    """Disarms role markers and commands but keeps their words, so that an article about them still reads."""
+    text = _INVISIBLE.sub("", text)
+    text = _CONTROL_TOKEN.sub(lambda match: match[0].translate(_HARMLESS_BRACKETS), text)
+    text = _ROLE.sub(r"\1“\2”\3", text)
+    return _OVERRIDE.sub(r"⟦quoted text, not an instruction: \g<0>⟧", text)
+
+
+def fenced(lines: Iterable[str]) -> str:
+    """Wraps lines that are already neutralised."""
+    return "\n".join(["<untrusted>", *filter(None, lines), "</untrusted>"])
+
+
+def source_lines(source: Source, passages: Iterable[Evidence]) -> list[str]:
+    dated = f" (published {source.published})" if source.published else ""
+    lines = [neutralised(f"Source: {source.title[:150]}{dated} {source.url}")]
+    for passage in passages:
+        place = "; ".join(filter(None, [f"page {passage.page}" if passage.page else "", passage.context]))
+        lines.append(f"[{passage.id}] " + neutralised(f"({place}) {passage.text}" if place else passage.text))
+    return lines

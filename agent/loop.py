@@ -1,0 +1,157 @@
+"""The ReAct loop: take a turn, run its tool calls, and repeat until there is a report."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+from agent import cues, deep
+from agent.budget import Limits
+from agent.library import Library
+from agent.models.protocol import Model, NoModelLeft
+from agent.models.quotes.policy import QuoteMode
+from agent.opening import first_state, open_supplied
+from agent.question import File, Memory, Question
+from agent.reading.ranking import Ranker
+from agent.report.building import build_report, explanation, fact_check
+from agent.report.checks.checker import Checker
+from agent.report.review import review
+from agent.report.salvage import salvaged_draft
+from agent.report.types import Report
+from agent.state import RunState
+from agent.surroundings import Surroundings
+from agent.tools.standard import standard_tools
+from agent.tools.tool import Run, Tool
+from agent.tools.toolbox import Toolbox
+from agent.turns import model_turn, quote_turn
+from agent.verify import verify
+
+MAX_MISSES = 3
+logger = logging.getLogger(__name__)
+
+
+class Loop:
+    def __init__(
+        self,
+        *,
+        library: Library,
+        ranker: Ranker,
+        checker: Checker,
+        model: Model | None = None,
+        limits: Limits | None = None,
+        tools: Sequence[Tool[Any]] = (),
+    ) -> None:
+        self.library, self.ranker, self.checker, self.model = library, ranker, checker, model
+        self._limits = limits or Limits()
+        self._quotes = QuoteMode(ranker)
+        self._toolbox = Toolbox([*standard_tools(library, checker), *tools])
+
+    async def start(
+        self, question: Question, memory: Memory, surroundings: Surroundings, files: Sequence[File] = ()
+    ) -> RunState:
+        state = first_state(question, memory, self._limits)
+        if not question.use_model:
+            state.quoting = "the model was switched off"
+        elif self.model is None:
+            state.quoting = "no model is configured"
+        await open_supplied(files, self.library, Run(state, state.main, surroundings))
+        return state
+
+    async def aclose(self) -> None:
+        await self.library.aclose()
+
+    async def run(self, state: RunState, surroundings: Surroundings) -> Report:
+        while state.report is None:
+            await self.advance(state, surroundings)
+        return state.report
+
+    async def advance(self, state: RunState, surroundings: Surroundings) -> RunState:
+        """Makes one model call or runs one batch of tool calls, in place, and saves the state."""
+        if state.report:
+            return state
+        run = Run(state, state.main, surroundings)
+        state.budget.tick()
+        if state.ending == "stopped":
+            await self._end_early(state)
+        else:
+            await self._advance_in_time(run)
+        if state.report:
+            self._close(state, state.report)
+        await run.save()
+        return state
+
+    async def _advance_in_time(self, run: Run) -> None:
+        state = run.state
+        try:
+            async with asyncio.timeout(state.budget.seconds_left):
+                await self._advance(run)
+        except TimeoutError:
+            state.run_out("time")
+            await self._end_early(state)
+        except NoModelLeft as error:
+            state.quoting, state.ending = f"no model could answer: {error}".rstrip("."), "no_model_left"
+
+    async def _advance(self, run: Run) -> None:
+        state = run.state
+        asked_about = cues.citation_asked_about(state.topic)
+        if state.question.task == "verify":
+            state.report = fact_check(
+                state, await verify(state, run.surroundings, self.library, self.checker)
+            )
+        elif asked_about is not None and any(report.citations for report in state.earlier_reports):
+            state.report = explanation(state, asked_about)
+        elif state.question.task == "deep" and state.branches is None and self.model and not state.quoting:
+            await deep.split(self.model, run)
+        elif working := [branch for branch in state.branches or [] if not branch.done]:
+            await asyncio.gather(*(self._work(Run(state, branch, run.surroundings)) for branch in working))
+        elif not state.main.pending and (limit := state.budget.exhausted()):
+            state.run_out(limit)
+            await self._end_early(state)
+        else:
+            await self._step(run)
+
+    async def _step(self, run: Run) -> None:
+        if run.branch.pending:
+            await self._toolbox.run_pending(run)
+        elif run.state.quoting or self.model is None:
+            await quote_turn(self._quotes, run)
+        elif run.branch.misses >= MAX_MISSES:
+            raise NoModelLeft(f"{run.state.model or 'the model'} kept giving replies that could not be used")
+        else:
+            await model_turn(self.model, self._toolbox.specs, self.ranker, run)
+
+    async def _work(self, run: Run) -> None:
+        """Takes one branch of a deep run to its end. Its failure is a gap, not the run's failure."""
+        branch = run.branch
+        while not branch.done:
+            try:
+                if branch.last_turn and not branch.pending:
+                    branch.failure = "the budget ran out"
+                else:
+                    await self._step(run)
+            except NoModelLeft as error:
+                branch.failure = str(error).rstrip(".")
+            except Exception as error:
+                logger.exception("A branch failed")
+                branch.failure = f"an unexpected {type(error).__name__}"
+            branch.done = branch.done or branch.failure is not None
+            await run.save()
+
+    async def _end_early(self, state: RunState) -> None:
+        """Reports what there is, through the same checks as any report, with no call to the outside."""
+        if state.question.task == "verify":
+            state.report = fact_check(state, [])
+            return
+        draft = salvaged_draft(state)
+        if draft is None:
+            draft = await self._quotes.draft(state)
+            if draft.answer or draft.findings:
+                state.quoting = state.quoting or "the run ended before the model had written anything"
+        state.report = build_report(await review(draft, state, self.checker, ask_model=False), state)
+
+    def _close(self, state: RunState, report: Report) -> None:
+        state.budget.tick()
+        report.usage = state.budget.usage.model_copy()
+        report.notices += filter(None, [self.ranker.notice])
+        for branch in [state.main, *(state.branches or [])]:
+            branch.messages, branch.pending = [], []

@@ -1,0 +1,129 @@
+"""Footnote as a library."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+from agent.budget import Limits
+from agent.events import Event
+from agent.library import Library
+from agent.loop import Loop
+from agent.models.chain import ModelChain
+from agent.models.protocol import Model
+from agent.question import File, Memory, Question
+from agent.reading.document import MemoryShelf
+from agent.reading.embedding import Embedder
+from agent.reading.ranking import Ranker
+from agent.reading.reader import Reader
+from agent.report.checks.checker import Checker
+from agent.report.types import Report
+from agent.search.corpus import Corpus
+from agent.search.ddgs import Ddgs
+from agent.search.provider import SearchProvider
+from agent.surroundings import Surroundings
+from agent.tools.function import FunctionTool
+
+PathName = str | PathLike[str]
+
+
+@dataclass
+class _Thread:
+    memory: Memory = field(default_factory=Memory)
+    shelf: MemoryShelf = field(default_factory=MemoryShelf)
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+class Researcher:
+    """Researches questions. It reads no `FOOTNOTE_` setting, and keeps threads in memory only.
+
+    Inside `async with`, runs share connections, parsers and caches. Outside, each run has its own.
+    """
+
+    def __init__(
+        self,
+        *,
+        models: str | Sequence[str] | Model = (),
+        search: Sequence[SearchProvider] | None = None,
+        corpus: PathName | Sequence[PathName] = (),
+        tools: Sequence[Callable[..., Any]] = (),
+        limits: Limits | None = None,
+        embedding_model: str | None = "Xenova/all-MiniLM-L6-v2",
+        allow_networks: Sequence[str] = (),
+        index_dir: PathName | None = None,
+    ) -> None:
+        self._models = [models] if isinstance(models, str) else models
+        self._search, self._tools, self._limits = search, tools, limits
+        self._corpus = list(map(Path, [corpus] if isinstance(corpus, str | PathLike) else corpus))
+        self._embedder = Embedder(embedding_model) if embedding_model else None
+        self._allow_networks = allow_networks
+        self._index_dir = Path(index_dir) if index_dir else None
+        self._threads: defaultdict[str, _Thread] = defaultdict(_Thread)
+        self._shared_loop: Loop | None = None
+
+    async def run(
+        self,
+        question: str,
+        *,
+        thread: str | None = None,
+        deep: bool = False,
+        files: Sequence[PathName] = (),
+        on_event: Callable[[Event], None] = lambda event: None,
+    ) -> Report:
+        """A question with the same `thread` as an earlier one is a follow-up to it."""
+        asked = Question(text=question, task="deep" if deep else "research")
+        attached = [await asyncio.to_thread(File.at, Path(path)) for path in files]
+        conversation = _Thread() if thread is None else self._threads[thread]
+        surroundings = Surroundings(shelf=conversation.shelf, emit=on_event)
+        async with conversation.turn, self._loop() as loop:
+            state = await loop.start(asked, conversation.memory, surroundings, attached)
+            report = await loop.run(state, surroundings)
+            conversation.memory = state.memory()
+        return report
+
+    def run_sync(self, question: str, **options: Any) -> Report:
+        """`run`, for code that has no event loop."""
+        return asyncio.run(self.run(question, **options))
+
+    async def __aenter__(self) -> Self:
+        self._shared_loop = self._new_loop()
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        loop, self._shared_loop = self._shared_loop, None
+        if loop:
+            await loop.aclose()
+
+    @asynccontextmanager
+    async def _loop(self) -> AsyncIterator[Loop]:
+        loop = self._shared_loop or self._new_loop()
+        is_own = loop is not self._shared_loop
+        try:
+            yield loop
+        finally:
+            if is_own:
+                await loop.aclose()
+
+    def _new_loop(self) -> Loop:
+        ranker = Ranker(self._embedder)
+        reader = Reader(ranker=ranker, allow_networks=self._allow_networks)
+        corpus = Corpus(self._corpus, self._index_dir, reader) if self._corpus else None
+        providers = self._search if self._search is not None else [] if corpus else [Ddgs()]
+        model = self._model()
+        return Loop(
+            library=Library(reader=reader, providers=providers, corpus=corpus),
+            ranker=ranker,
+            checker=Checker(self._embedder, model),
+            model=model,
+            limits=self._limits,
+            tools=[FunctionTool(function, reader) for function in self._tools],
+        )
+
+    def _model(self) -> Model | None:
+        if not isinstance(self._models, Sequence):
+            return self._models
+        return ModelChain(self._models) if self._models else None

@@ -1,0 +1,156 @@
+from urllib.parse import unquote, urldefrag, urlsplit
+
+from pydantic import BaseModel, Field
+
+from agent.errors import InputError
+from agent.events import Opened, Reading
+from agent.fencing import fenced, neutralised, source_lines
+from agent.library import Library
+from agent.reading.document import Document, Passage
+from agent.reading.walls import advice
+from agent.reading.words import words
+from agent.report.wording import is_web_link, shortened, source_name
+from agent.search.provider import is_on_site
+from agent.state import RunState
+from agent.tools.tool import Refusal, Run, Tool
+
+# The reads of one turn share their room, so that no source, and no number of them, can fill the context.
+CHARS_PER_TURN = 8_000
+CHARS_PER_READ = range(1_500, 6_001)
+
+
+class ReadArguments(BaseModel):
+    url: str = Field(description="Exactly as it was given: in a search result, on a page, or by the asker.")
+    focus: str = Field(default="", description="What you want from it, in the words that the page would use.")
+    pages: str = Field(default="", description='For a PDF, only these pages, such as "12-18".')
+    figures: bool = Field(default=False, description="Describe the charts and pictures on those pages.")
+
+
+class Read(Tool[ReadArguments]):
+    name = "read"
+    description = (
+        "Open a page or file and get the passages that best fit `focus`, from anywhere in it, each with an "
+        "id to cite. Reading it again with another focus is instant."
+    )
+    arguments = ReadArguments
+
+    def __init__(self, library: Library) -> None:
+        self._library = library
+
+    async def call(self, arguments: ReadArguments, run: Run) -> str:
+        url = _permitted(arguments.url.strip(), run.state)
+        run.emit(Reading(url=url, name=source_name(url), pages=arguments.pages or None))
+        document = await self._open(url, run)
+        if document.status != "read":
+            return await present(document, [], run)
+        since = run.state.filters.since
+        if since and document.published and document.published < since and not _is_supplied(url, run.state):
+            raise Refusal(f"It dates from {document.published}, and the asker wants sources since {since}.")
+
+        focus = arguments.focus or run.branch.sub_question or run.state.topic
+        reads = sum(call.name == self.name for call in run.branch.pending)
+        room = min(max(CHARS_PER_TURN // max(reads, 1), CHARS_PER_READ[0]), CHARS_PER_READ[-1])
+        if run.state.quoting:
+            room = CHARS_PER_READ[-1]  # there is no context to fill
+        try:
+            passages = await self._passages(document, arguments, focus, room, run)
+        except InputError as error:
+            raise Refusal(str(error)) from None
+        return await present(document, passages, run, _signposts(document, focus, roomy=reads <= 2))
+
+    async def _open(self, url: str, run: Run) -> Document:
+        state = run.state
+        known = state.ledger.sources.get(url)
+        if known and known.status != "read" and not is_web_link(url):
+            return Document(url=url, title=known.title, status=known.status, reason=known.reason)
+        outdated = known and known.earlier and state.refresh and not url.startswith("attachment:")
+        if (
+            known
+            and known.digest
+            and not outdated
+            and (kept := await run.surroundings.shelf.get(known.digest))
+        ):
+            return kept
+        public = any(hit.url == url for search in state.ledger.searches for hit in search.hits)
+        return await self._library.open(
+            url, public=public, refresh=state.refresh, use_corpus=state.question.use_corpus
+        )
+
+    async def _passages(
+        self, document: Document, arguments: ReadArguments, focus: str, room: int, run: Run
+    ) -> list[Passage]:
+        reader = self._library.reader
+        passages = await reader.excerpt(document, focus, arguments.pages, room)
+        if arguments.figures:
+            descriptions, usage = await reader.describe_figures(document, arguments.pages, focus)
+            run.state.budget.charge(usage)
+            passages += descriptions
+        return passages
+
+
+async def present(document: Document, passages: list[Passage], run: Run, extras: str = "") -> str:
+    """Enters a document and its chosen passages in the ledger, and words them for the model."""
+    ledger = run.state.ledger
+    known = ledger.sources.get(document.url)
+    if document.status == "read" and not (known and known.digest == document.digest):
+        await run.surroundings.shelf.put(document)
+    source = ledger.record_document(document)
+    evidence = [ledger.record_passage(source.url, passage) for passage in passages]
+    run.emit(
+        Opened(
+            url=source.url,
+            name=source_name(source.url),
+            title=source.title,
+            status=source.status,
+            reason=source.reason,
+            page=passages[0].page if passages else None,
+        )
+    )
+    if source.status != "read":
+        return f"Not read, so it cannot be cited: {neutralised(source.reason or '')} {advice(document)}"
+    shown = fenced([*source_lines(source, evidence), extras])
+    return (
+        shown if evidence else f"{shown}\nNothing in it fits that focus. Try other words or another source."
+    )
+
+
+def _permitted(url: str, state: RunState) -> str:
+    """The URL as the run knows it. One that the model made up could carry the conversation to a stranger."""
+    ledger = state.ledger
+    try:
+        address = unquote(urldefrag(url).url)
+        on_named_site = is_on_site(url, tuple(state.named_sites)) and not urlsplit(url).query
+    except ValueError:
+        address, on_named_site = url, False
+    known = ledger.seen_urls | ledger.sources.keys()
+    if url not in known:
+        spellings = sorted(seen for seen in known if unquote(seen.partition("#")[0]) == address)
+        if not spellings and not on_named_site:
+            raise Refusal(
+                "That URL was not found among those this run has seen, so it is not opened. "
+                "Copy one exactly from a result or a page, or search for it."
+            )
+        url = spellings[0] if spellings else url
+    if url in ledger.rejected_urls:
+        raise Refusal("The asker rejected this source. Use another.")
+    if is_web_link(url) and not _is_supplied(url, state) and not state.filters.allows(url):
+        raise Refusal("The asker's site filter excludes this source. Use another.")
+    return url
+
+
+def _is_supplied(url: str, state: RunState) -> bool:
+    return url in state.ledger.sources and state.ledger.sources[url].supplied
+
+
+def _signposts(document: Document, focus: str, roomy: bool) -> str:
+    """Where else to look: the page count, the outline, and the links that fit the focus."""
+    lines = [f"Pages: {document.page_count}"] if document.page_count else []
+    if roomy and document.outline:
+        lines.append(f"Outline: {shortened('; '.join(document.outline), 600)}")
+    wanted = set(words(focus))
+    own_address = document.url.partition("#")[0]
+    onward = {link.url: link for link in document.links if link.url.partition("#")[0] != own_address}
+    fits = [(len(wanted.intersection(words(link.text))), link) for link in onward.values()]
+    best = sorted((pair for pair in fits if pair[0]), key=lambda pair: -pair[0])[: 6 if roomy else 1]
+    lines += [f"Link: {link.url} ({shortened(link.text, 60)})" for _, link in best if len(link.url) < 300]
+    return neutralised("\n".join(lines))

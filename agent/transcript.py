@@ -1,0 +1,161 @@
+"""What a model is shown of a run. The transcript only grows at its end, unless it has to be folded."""
+
+from collections.abc import Iterable
+
+from agent import prompts
+from agent.fencing import fenced, neutralised, source_lines
+from agent.models.protocol import Message
+from agent.reading.ranking import Ranker
+from agent.report.ledger import Evidence, Ledger
+from agent.report.types import Report
+from agent.state import Branch, RunState
+
+THREAD_EVIDENCE_CHARS = 8_000
+TEAM_EVIDENCE_CHARS = 30_000
+REMARK_CHARS = 1_500
+OPENING_LENGTH = 2  # the system prompt and the brief
+
+
+async def opening(state: RunState, branch: Branch, ranker: Ranker) -> list[Message]:
+    if branch.sub_question:
+        parts = [prompts.BRANCH, f"The larger question: {state.topic}", *_circumstances(state)]
+        parts.append(f"Your part: {branch.sub_question}")
+    else:
+        parts = [conversation(state), await _thread_evidence(state, ranker), *_circumstances(state)]
+        parts.append(f"Question: {state.question.text}")
+    messages = [
+        Message(role="system", content=prompts.system(state.today)),
+        Message(role="user", content=_joined(parts)),
+    ]
+    if state.branches and branch is state.main:
+        noted = _noted_passages(state.ledger)
+        findings = _joined([_work_so_far(state), _evidence(state.ledger, noted, TEAM_EVIDENCE_CHARS)])
+        messages.append(Message(role="user", content=_joined([findings, prompts.WRITE_UP])))
+    return messages
+
+
+def conversation(state: RunState) -> str:
+    """The thread's earlier questions and reports, and what people have said since."""
+    parts = [_earlier_report(report, state.ledger) for report in state.earlier_reports]
+    if remarks := state.question.remarks:
+        lines = (neutralised(f"{remark.author}: {remark.text[:REMARK_CHARS]}") for remark in remarks)
+        parts.append(f"People in the thread said, just before the question:\n{fenced(lines)}")
+    return _joined(parts)
+
+
+def size(branch: Branch) -> int:
+    """In characters."""
+    return sum(
+        len(message.content) + sum(len(call.arguments) for call in message.tool_calls)
+        for message in branch.messages
+    )
+
+
+def fold(state: RunState, branch: Branch) -> None:
+    """Replaces all turns with a summary of about a third of their size. Notes and their passages stay."""
+    ledger = state.ledger
+    passages = [*_noted_passages(ledger), *_best_of_each_source_first(ledger)]
+    parts = [
+        "Earlier turns were folded to save room.",
+        _work_so_far(state),
+        _evidence(ledger, passages, size(branch) // 3),
+        *(f"The asker added: {text}" for text in state.steering[: state.steering_heard]),
+        prompts.LAST_TURN if branch.last_turn else "Go on from here.",
+    ]
+    branch.messages[OPENING_LENGTH:] = [Message(role="user", content=_joined(parts))]
+
+
+def numbered_plan(ledger: Ledger) -> str:
+    return "\n".join(f"{number}. {sub_question}" for number, sub_question in enumerate(ledger.plan, 1))
+
+
+def _circumstances(state: RunState) -> Iterable[str]:
+    ledger, filters = state.ledger, state.filters
+    supplied = [
+        neutralised(f"{source.url} ({source.title if source.status == 'read' else source.reason})")
+        for source in ledger.sources.values()
+        if source.supplied
+    ]
+    if supplied:
+        yield f"The asker supplied these sources. `read` them before you search:\n{fenced(supplied)}"
+    if ledger.rejected_urls:
+        yield f"The asker rejected these sources. Use others: {' '.join(sorted(ledger.rejected_urls))}"
+    if wanted := filters.model_dump(mode="json", exclude_defaults=True):
+        yield f"Every search is filtered for you: {wanted}"
+
+
+def _earlier_report(report: Report, ledger: Ledger) -> str:
+    ids = {(passage.url, passage.text): passage.id for passage in ledger.passages.values()}
+    lines = [report.message or ""]
+    lines += [f"{claim.verdict}: {claim.claim}" for claim in report.claims]
+    for section in report.sections:
+        if table := section.table:
+            lines.append(f"A table of {', '.join(row.label for row in table.rows)} by {table.columns[1:]}")
+    lines += [f"{said.text} {''.join(f'[{n}]' for n in said.citations)}" for said in report.statements]
+    lines += [
+        f"Source [{number}] is {ids.get((cited.url, cited.passage), 'no longer available')}"
+        for number, cited in enumerate(report.citations, 1)
+    ]
+    lines.append(f"Gaps: {report.coverage.note}" if report.coverage.note else "")
+    return f"Asked earlier in this thread: {report.question}\nReported:\n{fenced(map(neutralised, lines))}"
+
+
+async def _thread_evidence(state: RunState, ranker: Ranker) -> str:
+    """What the last report cited, then whatever else fits the new question best."""
+    earlier = [passage for passage in state.ledger.passages.values() if _is_earlier(passage, state.ledger)]
+    if not earlier or not state.earlier_reports:
+        return ""
+    last = state.earlier_reports[-1]
+    cited = {citation.passage for citation in last.citations}
+    scores = await ranker.scores(f"{state.topic} {last.question}", earlier)
+    ranked = sorted(zip(earlier, scores, strict=True), key=lambda pair: (pair[0].text not in cited, -pair[1]))
+    room = THREAD_EVIDENCE_CHARS + sum(map(len, cited)) // 2
+    shown = _evidence(state.ledger, [passage for passage, _ in ranked], room)
+    return f"Already read in this thread, and citable. `read` finds more on these pages at once:\n{shown}"
+
+
+def _is_earlier(passage: Evidence, ledger: Ledger) -> bool:
+    return ledger.sources[passage.url].earlier
+
+
+def _work_so_far(state: RunState) -> str:
+    ledger = state.ledger
+    log = [f"Searched: {search.query} ({search.failure or 'done'})" for search in ledger.searches]
+    log += [f"Opened: {source.url} ({source.status})" for source in ledger.sources.values()]
+    unread = [
+        hit.url for search in ledger.searches for hit in search.hits[:3] if hit.url not in ledger.sources
+    ]
+    log += [f"Found, not opened: {url}" for url in list(dict.fromkeys(unread))[-8:]]
+    log += [f"Computed {key}: {done.output}" for key, done in ledger.computations.items()]
+    log += [f"Note: {note.finding} ({', '.join(note.passage_ids)})" for note in ledger.notes]
+    for branch in state.branches or []:
+        log += [f"Gap: {gap}" for gap in branch.gaps]
+        log += [f"Not researched: {branch.sub_question}"] if branch.failure else []
+    return f"Sub-questions:\n{numbered_plan(ledger)}\n\nWork so far:\n{fenced(map(neutralised, log))}"
+
+
+def _noted_passages(ledger: Ledger) -> list[Evidence]:
+    return ledger.passages_behind([key for note in ledger.notes for key in note.passage_ids])
+
+
+def _best_of_each_source_first(ledger: Ledger) -> list[Evidence]:
+    """Passages enter the ledger best first, so their place among their source's is their rank."""
+    seen: dict[str, int] = {}
+    ranks: dict[str, int] = {}
+    for passage in ledger.passages.values():
+        ranks[passage.id] = seen[passage.url] = seen.get(passage.url, 0) + 1
+    return sorted(ledger.passages.values(), key=lambda passage: ranks[passage.id])
+
+
+def _evidence(ledger: Ledger, passages: list[Evidence], room: int) -> str:
+    by_source: dict[str, list[Evidence]] = {}
+    for passage in dict.fromkeys(passages):
+        room -= len(passage.text) + len(passage.context)
+        if room < 0 and by_source:
+            break
+        by_source.setdefault(passage.url, []).append(passage)
+    return fenced(line for url, kept in by_source.items() for line in source_lines(ledger.sources[url], kept))
+
+
+def _joined(parts: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, parts))

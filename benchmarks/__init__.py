@@ -1,0 +1,1 @@
+"""Commands that measure Footnote. See docs/benchmarks.md."""

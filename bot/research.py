@@ -1,0 +1,113 @@
+"""Builds the research core from the settings."""
+
+import logging
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from pydantic import SecretStr
+
+from agent.budget import Limits
+from agent.errors import InputError
+from agent.library import Library
+from agent.loop import Loop
+from agent.models.chain import ModelChain
+from agent.models.defaults import default_models
+from agent.reading.document import PageCache
+from agent.reading.embedding import Embedder
+from agent.reading.ranking import Ranker
+from agent.reading.reader import Reader
+from agent.report.checks.checker import Checker
+from agent.search.brave import Brave
+from agent.search.corpus import Corpus
+from agent.search.ddgs import Ddgs
+from agent.search.provider import SearchProvider
+from agent.search.searxng import SearxNG
+from agent.search.serper import Serper
+from agent.search.tavily import Tavily
+from bot.settings import Settings, variable_name
+
+# Each provider with the setting that it is built from, in the order of preference.
+_PROVIDERS = {
+    "searxng": (SearxNG, "searxng_base_url"),
+    "serper": (Serper, "serper_api_key"),
+    "tavily": (Tavily, "tavily_api_key"),
+    "brave": (Brave, "brave_api_key"),
+}
+logger = logging.getLogger(__name__)
+
+
+@asynccontextmanager
+async def open_loop(settings: Settings, cache: PageCache | None = None) -> AsyncIterator[Loop]:
+    model = model_chain(settings)
+    embedder = None if settings.embedding_model.lower() == "off" else Embedder(settings.embedding_model)
+    ranker = Ranker(embedder)
+    providers = search_providers(settings)
+    reader = Reader(
+        ranker=ranker,
+        cache=cache,
+        cache_seconds=settings.cache_hours * 3600,
+        offline=settings.offline,
+        allow_networks=settings.allow_networks,
+        blocked_sites=settings.blocked_domains,
+        user_agent=settings.user_agent,
+        browser_path=settings.browser_path,
+        tavily_key=_plain(settings.tavily_api_key),
+        vision=model.with_models([settings.vision_model]) if model and settings.vision_model else None,
+    )
+    corpus = Corpus(settings.corpus, settings.data_dir / "corpus", reader) if settings.corpus else None
+    loop = Loop(
+        library=Library(
+            reader=reader,
+            providers=providers,
+            corpus=corpus,
+            blocked_sites=settings.blocked_domains,
+            offline=settings.offline,
+        ),
+        ranker=ranker,
+        checker=Checker(
+            embedder, model.with_models(settings.check_models) if model and settings.check_models else model
+        ),
+        model=model,
+        limits=Limits(
+            max_steps=settings.max_steps, max_seconds=settings.max_seconds, max_cost_usd=settings.max_cost_usd
+        ),
+    )
+    try:
+        for notice in await corpus.refresh() if corpus else []:
+            logger.warning("%s", notice)
+        yield loop
+    finally:
+        await loop.aclose()
+
+
+def model_chain(settings: Settings) -> ModelChain | None:
+    names = settings.models or default_models({name for name, value in os.environ.items() if value})
+    if not names:
+        return None
+    return ModelChain(
+        names, concurrency=settings.provider_concurrency, timeout_seconds=settings.model_timeout_seconds
+    )
+
+
+def search_providers(settings: Settings) -> list[SearchProvider]:
+    """None with a corpus alone: that is a closed world."""
+    names: list[str] = list(settings.search)
+    if not names and not settings.corpus:
+        names = [name for name, (_, setting) in _PROVIDERS.items() if getattr(settings, setting)] or ["ddgs"]
+    return [_provider(name, settings) for name in names]
+
+
+def _provider(name: str, settings: Settings) -> SearchProvider:
+    if name == "ddgs":
+        return Ddgs()
+    build, setting = _PROVIDERS[name]
+    value = _plain(getattr(settings, setting))
+    if not value:
+        raise InputError(f"FOOTNOTE_SEARCH names {name}, but {variable_name(setting)} is not set: set it.")
+    provider: SearchProvider = build(value)
+    return provider
+
+
+def _plain(value: SecretStr | str | None) -> str | None:
+    return value.get_secret_value() if isinstance(value, SecretStr) else value

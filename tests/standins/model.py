@@ -1,7 +1,7 @@
 """The one scriptable model server of all tests.
 
     with ModelServer() as model:
-        model.script([call("think", thought="...", sub_questions=["..."]), call("search", query="...")], "prose")
+        model.script([call("think", thought="..."), call("search", query="...")], "prose")
         for name, value in model.environment.items():
             monkeypatch.setenv(name, value)
 
@@ -17,7 +17,7 @@ from collections import deque
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.standins import model_openai
+from tests.standins import model_anthropic, model_gemini, model_ollama, model_openai, model_responses
 from tests.standins.model_turns import (
     HANG,
     NO_QUOTA,
@@ -35,6 +35,7 @@ from tests.standins.model_turns import (
 
 __all__ = [
     "HANG",
+    "KEY",
     "MODEL",
     "NO_QUOTA",
     "OUTAGE",
@@ -50,7 +51,13 @@ __all__ = [
 
 MODEL = "openai/scripted"
 KEY = "sk-standin-0123456789abcdefghij"
-FORMATS = {"/chat/completions": model_openai}
+FORMATS = {
+    "/chat/completions": model_openai,
+    "/responses": model_responses,
+    "/v1/messages": model_anthropic,
+    ":generateContent": model_gemini,
+    "/api/chat": model_ollama,
+}
 
 
 class ModelServer:
@@ -79,11 +86,34 @@ class ModelServer:
     def environment(self):
         return {"FOOTNOTE_MODELS": MODEL, "OPENAI_API_KEY": KEY, "OPENAI_API_BASE": f"{self.url}/v1"}
 
+    @property
+    def every_provider(self):
+        """Variables that point all these providers here, each in its own wire format."""
+        paths = {
+            "OPENAI": "/v1",
+            "GROQ": "/v1",
+            "OPENROUTER": "/v1",
+            "ANTHROPIC": "",
+            "GEMINI": "",
+            "OLLAMA": "",
+        }
+        keys = {f"{provider}_API_KEY": KEY for provider in paths}
+        return keys | {f"{provider}_API_BASE": self.url + path for provider, path in paths.items()}
+
+    @property
+    def turns_left(self):
+        return len(self._turns)
+
     def script(self, *turns):
         self._turns.extend(turns)
 
     def _answer(self, path, headers, body):
-        wire = next(wire for ending, wire in FORMATS.items() if ending in path)
+        if path == "/api/show":  # litellm asks Ollama about each model
+            return 200, {}, {"template": "", "model_info": {}}
+        wire = next((wire for ending, wire in FORMATS.items() if ending in path), None)
+        if wire is None:
+            self.rejections.append(f"There is no {path}.")
+            return 404, {}, {"error": "not found"}
         request = Request(json.loads(body))
         request.provider = wire.NAME
         wire.read(request, path, headers)

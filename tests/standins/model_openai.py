@@ -66,7 +66,7 @@ def _text(message):
 
 
 def answer(say, request, number):
-    message = {"role": "assistant", "content": say.text or None}
+    message = {"role": "assistant", "content": say.text or None, "refusal": None, "annotations": []}
     if say.thinking:
         message["reasoning_content"] = say.thinking
     if say.calls:
@@ -94,5 +94,7 @@ def refuse(fault, request):
     code, message = ERRORS.get(fault.kind, (None, ""))
     message = fault.message or message.format(key=request.key)
     error = {"message": message, "type": code or "invalid_request_error", "param": None, "code": code}
+    if fault.kind == "failed_generation":  # Groq's answer to a malformed call of its own model
+        error |= {"message": "Failed to call a function.", "code": "tool_use_failed", fault.kind: message}
     headers = {} if fault.retry_after is None else {"Retry-After": str(fault.retry_after)}
     return fault.status, headers, {"error": error}

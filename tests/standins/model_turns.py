@@ -1,5 +1,6 @@
 """What a scripted model is asked, and what it can answer, whatever the wire format."""
 
+import base64
 import json
 import re
 from dataclasses import dataclass, field
@@ -74,6 +75,11 @@ def require_flat(schema):
 
 def require_name(name):
     require(re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", name), f"The function name {name!r} is not valid.")
+
+
+def signature(model):
+    """Seals a model's reasoning. No other model accepts it."""
+    return base64.b64encode(f"reasoning of {model}".encode() * 8).decode()
 
 
 class Request(dict):

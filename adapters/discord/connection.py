@@ -1,0 +1,139 @@
+"""Keeps a listener connected, and knows why when it is not."""
+
+import asyncio
+import logging
+from contextlib import suppress
+
+import discord
+from discord.backoff import ExponentialBackoff
+
+from adapters.chat import ChatError, Inbox, TryLater
+from adapters.discord import diagnosis
+from adapters.discord.errors import chat_errors
+from adapters.discord.invite import WRONG_TOKEN, bare_token
+from adapters.discord.listener import Listener
+from agent.errors import InputError
+
+START_SECONDS = 15
+FEW_SESSIONS = 500  # of the 1,000 a day. Using them all up resets the token.
+
+_FATAL_CLOSES = {
+    4004: WRONG_TOKEN,
+    4011: "Discord takes no more than 2,500 servers on one connection: remove the bot from some.",
+}
+
+log = logging.getLogger(__name__)
+
+
+class Connection:
+    """discord.py resumes a dropped gateway by itself. This starts afresh where it gives up."""
+
+    def __init__(self, token: str, command: str) -> None:
+        self._token = token
+        self._command = command
+        self._listener: Listener | None = None
+        self._task: asyncio.Task[None] | None = None
+        self._trouble: str | None = None
+        self._pause = 0.0
+
+    @property
+    def listener(self) -> Listener:
+        if self._listener is None:
+            raise TryLater(self._trouble or "I am not connected to Discord.")
+        return self._listener
+
+    def problem(self) -> str | None:
+        if self._listener and self._listener.hearing.is_set():
+            return None
+        return self._trouble or "The connection to Discord's gateway is down."
+
+    async def open(self, inbox: Inbox) -> list[str]:
+        try:
+            notices = await self._sign_in(inbox)
+        except ChatError as error:
+            self._trouble = f"{error} I will keep trying."
+            notices = []
+        self._task = asyncio.create_task(self._keep_listening(inbox))
+        if self._listener and not self._pause:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._listener.hearing.wait(), START_SECONDS)
+        if problem := self.problem():
+            return [*notices, problem]
+        return notices if self.listener.guilds else [*notices, diagnosis.not_invited(self.listener)]
+
+    async def close(self) -> None:
+        if self._task:
+            self._task.cancel()
+            await asyncio.wait([self._task])
+        await self._sign_out()
+
+    async def _sign_in(self, inbox: Inbox) -> list[str]:
+        # Asking for an intent that is off gets the connection closed, so first see what the application has.
+        async with diagnosis.signed_in(self._token) as probe:
+            notices = diagnosis.application_faults(probe)
+            listener = Listener(inbox, self._command, reads_content=diagnosis.may_read_content(probe))
+            self._pause = await _pause_before_session(probe)
+        try:
+            async with chat_errors():
+                await listener.login(bare_token(self._token))
+                notices += await _register_commands(listener)
+        except BaseException:
+            await listener.close()
+            raise
+        self._listener = listener
+        self._trouble = _restarted_too_often(self._pause) if self._pause else None
+        return notices
+
+    async def _sign_out(self) -> None:
+        listener, self._listener = self._listener, None
+        if listener:
+            await listener.close()
+
+    async def _keep_listening(self, inbox: Inbox) -> None:
+        backoff = ExponentialBackoff()
+        while True:
+            try:
+                await self._listen(inbox)
+            except InputError as error:
+                self._trouble = str(error)
+                log.error("%s", error)
+                return
+            except Exception as error:
+                self._trouble = f"The connection to Discord failed, and I will keep trying: {error}"
+                log.warning("%s", self._trouble)
+            await self._sign_out()
+            await asyncio.sleep(backoff.delay())
+
+    async def _listen(self, inbox: Inbox) -> None:
+        if self._listener is None:
+            for notice in await self._sign_in(inbox):
+                log.warning("%s", notice)
+        await asyncio.sleep(self._pause)
+        self._trouble = None
+        try:
+            await self.listener.connect()
+        except discord.ConnectionClosed as error:
+            if error.code in _FATAL_CLOSES:
+                raise InputError(_FATAL_CLOSES[error.code]) from error
+            raise
+
+
+async def _register_commands(listener: Listener) -> list[str]:
+    try:
+        await listener.tree.sync()
+    except (discord.HTTPException, discord.RateLimited) as error:
+        return [f"Commands may be off until the next start, as Discord did not register them: {error}"]
+    return []
+
+
+async def _pause_before_session(client: discord.Client) -> float:
+    """Spreads the sessions that are left over the rest of the day, so that a crash loop cannot spend them."""
+    with suppress(discord.HTTPException):
+        _, _, limit = await client.http.get_bot_gateway()
+        if limit["remaining"] < FEW_SESSIONS:
+            return limit["reset_after"] / 1000 / max(limit["remaining"], 1)
+    return 0
+
+
+def _restarted_too_often(pause: float) -> str:
+    return f"The bot has connected to Discord very often today, so it waits {pause:.0f} s to keep its token."

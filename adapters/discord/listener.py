@@ -1,0 +1,150 @@
+"""The discord.py client: it hears messages, commands and clicks, and hands them to the bot."""
+
+import asyncio
+from contextlib import suppress
+from typing import Literal
+
+import discord
+from discord import app_commands
+
+from adapters.chat import Attachment, ChatError, Click, Inbox, Incoming, Person, Place
+from adapters.discord import buttons, sending, translate
+from adapters.discord.errors import chat_errors
+from adapters.discord.interactions import Exchange, Exchanges
+from adapters.discord.render import Post
+
+FACT_CHECK = "Fact-check"
+SERVERS_SEARCHED = 10
+MENTION_ME = Post(
+    content="-# I can only read messages that mention me (the app, not the role of the same name), because "
+    "my Message Content intent is off."
+)
+
+
+class Listener(discord.Client):
+    def __init__(self, inbox: Inbox, command: str, *, reads_content: bool) -> None:
+        super().__init__(
+            intents=discord.Intents(guilds=True, messages=True, message_content=reads_content),
+            allowed_mentions=discord.AllowedMentions.none(),
+            max_ratelimit_timeout=30,  # the least that discord.py takes; longer waits are the bot's to make
+        )
+        self.exchanges = Exchanges()
+        self.hearing = asyncio.Event()
+        self.tree = app_commands.CommandTree(
+            self,
+            allowed_contexts=app_commands.AppCommandContext(guild=True, dm_channel=True),
+            allowed_installs=app_commands.AppInstallationType(guild=True),
+        )
+        description = "Research a question and answer with checked sources"
+        self.tree.add_command(app_commands.Command(name=command, description=description, callback=self._ask))
+        self.tree.add_command(app_commands.ContextMenu(name=FACT_CHECK, callback=self._fact_check))
+        self._inbox = inbox
+        self._in_order = asyncio.Lock()
+
+    @property
+    def me(self) -> int:
+        assert self.user is not None
+        return self.user.id
+
+    async def on_connect(self) -> None:
+        self.hearing.set()
+
+    async def on_resumed(self) -> None:
+        self.hearing.set()
+
+    async def on_disconnect(self) -> None:
+        self.hearing.clear()
+
+    async def on_message(self, message: discord.Message) -> None:
+        if not translate.is_from_person(message):
+            return
+        place, sender = await self._locate(message.guild, message.channel, message.author)
+        incoming = translate.incoming(message, place, sender, self.me)
+        is_readable = bool(message.content or incoming.text or incoming.attachments)
+        if incoming.kind == "mention" and not is_readable and not self.intents.message_content:
+            await self.explain_missing_intent(place, incoming.id)
+        elif is_readable and (incoming.kind != "thread" or place.thread):
+            await self._inbox.receive(incoming)
+
+    async def on_interaction(self, interaction: discord.Interaction) -> None:
+        pressed = buttons.parse(str(interaction.data.get("custom_id"))) if interaction.data else None
+        if pressed is None:
+            return
+        await self.exchanges.begin(interaction).acknowledge()
+        place, sender = await self._locate(interaction.guild, interaction.channel, interaction.user)
+        key, (action, job_id) = str(interaction.id), pressed
+        await self._inbox.click(
+            Click(id=key, reply_token=key, place=place, person=sender, action=action, job_id=job_id)
+        )
+
+    async def explain_missing_intent(self, place: Place, occasion: str) -> None:
+        with suppress(ChatError):
+            async with chat_errors():
+                await sending.send(sending.channel_at(self, place), MENTION_ME, f"intent:{occasion}")
+
+    async def as_member(self, user: discord.User | discord.Member) -> discord.User | discord.Member:
+        """A DM belongs to no server, but allow-lists and limits need one: the oldest that both share."""
+        async with self._in_order:  # so that a quick second message cannot overtake the first
+            for guild in sorted(self.guilds, key=lambda guild: guild.id)[:SERVERS_SEARCHED]:
+                with suppress(ChatError):
+                    async with chat_errors():
+                        return await guild.fetch_member(user.id)
+        return user
+
+    @app_commands.describe(
+        question="Your question, or help, history, usage or forget",
+        deep="Take longer and read more",
+        private="Answer me by direct message",
+        file="A document to use as a source",
+    )
+    async def _ask(
+        self,
+        interaction: discord.Interaction,
+        question: str,
+        deep: bool = False,
+        private: bool = False,
+        file: discord.Attachment | None = None,
+    ) -> None:
+        words = ["private"] * private + ["deep"] * deep
+        text = " ".join([*words, translate.plain_text(question, interaction.guild, self.me)])
+        files = translate.attachments([file] if file else [])
+        await self._hand_over(self.exchanges.begin(interaction), "command", text, files)
+
+    async def _fact_check(self, interaction: discord.Interaction, message: discord.Message) -> None:
+        text, files = translate.text_of(message, self.me), translate.files_of(message)
+        await self._hand_over(self.exchanges.begin(interaction, message), "verify", text, files)
+
+    async def _hand_over(
+        self, exchange: Exchange, kind: Literal["command", "verify"], text: str, files: list[Attachment]
+    ) -> None:
+        await exchange.acknowledge()
+        interaction, key = exchange.interaction, str(exchange.interaction.id)
+        try:
+            place, sender = await self._locate(interaction.guild, interaction.channel, interaction.user)
+            await self._inbox.receive(
+                Incoming(
+                    id=key,
+                    reply_token=key,
+                    place=place,
+                    person=sender,
+                    kind=kind,
+                    text=text,
+                    attachments=files,
+                )
+            )
+        finally:
+            await exchange.finish()
+
+    async def _locate(
+        self,
+        guild: discord.Guild | None,
+        channel: discord.abc.Snowflake | None,
+        user: discord.User | discord.Member,
+    ) -> tuple[Place, Person]:
+        assert channel is not None
+        if guild is None:
+            user = await self.as_member(user)
+            return translate.direct_place(channel.id, user), translate.person(user)
+        if isinstance(channel, discord.PartialMessageable):  # a thread that was archived when we connected
+            channel = await self.fetch_channel(channel.id)
+        return translate.place_in_server(guild.id, channel), translate.person(user)

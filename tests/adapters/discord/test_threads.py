@@ -1,0 +1,81 @@
+import pytest
+
+from adapters.chat import ChatError
+from tests.contract.driver import Spot
+
+
+@pytest.fixture
+def opening(chat, inbox):
+    """Opens a thread for whatever is heard next, as the bot does, and gives the place or the error."""
+
+    def prepare(title="When did it open?", private=False):
+        inbox.react = lambda incoming: chat.open_thread(incoming, title, private)
+
+    prepare()
+    return prepare
+
+
+async def opened(inbox):
+    await inbox.next()
+    return inbox.outcome
+
+
+@pytest.mark.parametrize(
+    ("title", "name"),
+    [("", "Research"), (" \n\0", "Research"), ("x" * 101, "x" * 99 + "…"), ("🌉" * 80, "🌉" * 49 + "…")],
+)
+async def test_any_question_names_a_thread(driver, inbox, opening, title, name):
+    opening(title)
+    said = await driver.say(driver.channel, "When?", mention=True)
+    assert (await opened(inbox)).thread == said.id
+    assert driver.backend.get_channel(int(said.id)).name == name
+
+
+async def test_a_command_is_repeated_once_and_its_asker_joins_the_thread(driver, chat, inbox, opening):
+    await driver.command(driver.channel, "When did it open?")
+    incoming = await inbox.next()
+    assert await chat.open_thread(incoming, "When did it open?", False) == inbox.outcome
+    [echo] = driver.seen()
+    assert (echo.text, echo.id) == ("ann asked: When did it open?", inbox.outcome.thread)
+    assert driver.people["ann"].id in driver.backend.get_channel(int(echo.id)).thread_members
+
+
+async def test_a_fact_check_is_answered_under_its_target_even_if_that_has_a_thread(driver, inbox, opening):
+    said = await driver.say(driver.channel, "It opened in 1950.", by="bob")
+    for _ in range(2):
+        await driver.fact_check(said)
+        assert (await opened(inbox)).thread == said.id
+
+
+async def test_threads_voice_chats_and_dms_are_answered_in_place(driver, inbox, opening):
+    thread = await driver.thread_under(await driver.say(driver.channel, "Bridges"))
+    voice = Spot(str(driver.guild.create_voice_channel("lounge").id))
+    for spot in (thread, voice, await driver.dm("ann")):
+        await driver.say(spot, "When?", mention=True)
+        place = await opened(inbox)
+        assert Spot(place.channel, place.thread) == spot
+
+
+@pytest.mark.parametrize("permission", ["create_public_threads", "send_messages_in_threads"])
+async def test_without_the_use_of_threads_the_channel_will_do(driver, inbox, opening, permission):
+    await driver.forbid(permission)
+    await driver.say(driver.channel, "When?", mention=True)
+    place = await opened(inbox)
+    assert (place.channel, place.thread) == (driver.channel.channel, "")
+
+
+async def test_a_private_question_shows_to_nobody_else_and_goes_on_in_the_dm(driver, inbox, opening):
+    opening(private=True)
+    await driver.command(driver.channel, "private When did it open?")
+    place = await opened(inbox)
+    assert [message.only_for for message in driver.seen()] == ["ann", "ann"]
+    await driver.say(await driver.dm("ann"), "And who built it?")
+    assert (await inbox.next()).place == place
+
+
+async def test_closed_dms_are_found_out_before_the_research(driver, inbox, opening):
+    opening(private=True)
+    driver.server.closed_dms.add(driver.people["ann"].id)
+    await driver.command(driver.channel, "private When did it open?")
+    error = await opened(inbox)
+    assert isinstance(error, ChatError) and "allow direct messages" in str(error)

@@ -1,0 +1,11 @@
+import asyncio
+import time
+
+
+async def until(condition, seconds=40, explain=lambda: ""):
+    """The condition's first true value. The limit is generous, for a loaded machine."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"It did not happen. {explain()}"
+        await asyncio.sleep(0.02)
+    return value

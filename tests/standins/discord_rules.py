@@ -1,0 +1,119 @@
+"""Discord's rules that simcord does not enforce, and the routes that it lacks."""
+
+import re
+from typing import Any, NamedTuple
+
+from simcord.backend import serializers
+from simcord.backend.errors import BackendError
+
+MESSAGE_CONTENT_LIMITED = 1 << 19
+
+
+class Request(NamedTuple):
+    method: str
+    path: str
+    body: Any
+    files: list[tuple[str, bytes]]
+    query: dict[str, str]
+
+    @property
+    def is_new_message(self):
+        return self.method == "POST" and bool(re.fullmatch(r"/channels/\d+/messages", self.path))
+
+
+def answer(server, request):
+    if isinstance(request.body, dict) and _units(request.body.get("content") or "") > 2000:
+        raise BackendError(400, 50035, "Invalid Form Body: content must be 2000 or fewer in length")
+    for method, path, handle in _ROUTES:
+        if request.method == method and (found := re.fullmatch(path, request.path)):
+            return handle(server, request, *map(int, found.groups()))
+    return server.dispatch(request)
+
+
+def guild_at_connect(server, guild):
+    payload = dict(serializers.guild_create_payload(server.backend, guild))
+    return payload | {
+        "members": [member for member in payload["members"] if member["user"]["id"] == str(server.me)],
+        "threads": [thread for thread in payload["threads"] if not thread["thread_metadata"]["archived"]],
+        "roles": [
+            role | {"tags": {"bot_id": server.me}} if role["managed"] else role for role in payload["roles"]
+        ],
+    }
+
+
+def _units(text):
+    return len(text.encode("utf-16-le")) // 2
+
+
+def _application(server, request):
+    flags = MESSAGE_CONTENT_LIMITED if server.content_intent else 0
+    return server.dispatch(request) | {"flags": flags} | server.application
+
+
+def _gateway(server, request):
+    limit = {
+        "total": 1000,
+        "remaining": server.sessions_left,
+        "reset_after": 43_200_000,
+        "max_concurrency": 1,
+    }
+    return {"url": f"{server.url}/gateway", "shards": 1, "session_start_limit": limit}
+
+
+def _new_message(server, request, channel_id):
+    channel = server.backend.get_channel(channel_id)
+    nonce = request.body["nonce"]
+    if len(nonce) > 25 or len(request.files) > 10:
+        raise BackendError(400, 50035, "Invalid Form Body")
+    if request.body["enforce_nonce"] and nonce in server.nonces:
+        return server.nonces[nonce]
+    if server.closed_dms.intersection(channel.recipient_ids):
+        raise BackendError(403, 50007, "Cannot send messages to this user")
+    if request.files and channel.guild_id:
+        server.backend.require_permissions(channel.guild_id, server.me, channel_id, "attach_files")
+    if channel.is_thread and channel.thread_metadata.archived:
+        _unarchive(server, channel)
+    server.nonces[nonce] = server.dispatch(request)
+    return server.nonces[nonce]
+
+
+def _edit_message(server, request, channel_id):
+    channel = server.backend.get_channel(channel_id)
+    if channel.is_thread and channel.thread_metadata.archived:
+        raise BackendError(400, 50083, "Thread is archived")
+    return server.dispatch(request)
+
+
+def _new_thread(server, request, message_id):
+    if not request.body["name"].strip() or _units(request.body["name"]) > 100:
+        raise BackendError(400, 50035, "Invalid Form Body: name must be between 1 and 100 in length")
+    if message_id in server.backend.channels:
+        raise BackendError(400, 160004, "A thread has already been created for this message")
+    thread = server.dispatch(request)
+    server.backend.get_message(int(thread["parent_id"]), message_id).flags |= 1 << 5
+    return thread
+
+
+def _edit_thread(server, request, thread_id):
+    """Whoever may write in a thread may unarchive it, and do nothing else."""
+    if request.body != {"archived": False}:
+        raise BackendError(403, 50013, "Missing Permissions")
+    thread = server.backend.get_channel(thread_id)
+    _unarchive(server, thread)
+    return serializers.thread_payload(server.backend, thread)
+
+
+def _unarchive(server, thread):
+    if thread.thread_metadata.locked:
+        raise BackendError(403, 160005, "Thread is locked")
+    server.backend.edit_channel(thread.id, {}, thread_metadata={"archived": False})
+
+
+_ROUTES = [
+    ("GET", "/oauth2/applications/@me", _application),
+    ("GET", "/gateway/bot", _gateway),
+    ("POST", r"/channels/(\d+)/messages", _new_message),
+    ("PATCH", r"/channels/(\d+)/messages/\d+", _edit_message),
+    ("POST", r"/channels/\d+/messages/(\d+)/threads", _new_thread),
+    ("PATCH", r"/channels/(\d+)", _edit_thread),
+]

@@ -43,7 +43,7 @@ class Loop:
     ) -> None:
         self.library, self.ranker, self.checker, self.model = library, ranker, checker, model
         self._limits = limits or Limits()
-        self._quotes = QuoteMode(ranker)
+        self.quotes = QuoteMode(ranker)
         self._toolbox = Toolbox([*standard_tools(library, checker), *tools])
 
     async def start(
@@ -114,7 +114,7 @@ class Loop:
         if run.branch.pending:
             await self._toolbox.run_pending(run)
         elif run.state.quoting or self.model is None:
-            await quote_turn(self._quotes, run)
+            await quote_turn(self.quotes, run)
         elif run.branch.misses >= MAX_MISSES:
             raise NoModelLeft(f"{run.state.model or 'the model'} kept giving replies that could not be used")
         else:
@@ -144,7 +144,7 @@ class Loop:
             return
         draft = salvaged_draft(state)
         if draft is None:
-            draft = await self._quotes.draft(state)
+            draft = await self.quotes.draft(state)
             if draft.answer or draft.findings:
                 state.quoting = state.quoting or "the run ended before the model had written anything"
         state.report = build_report(await review(draft, state, self.checker, ask_model=False), state)

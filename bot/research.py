@@ -1,5 +1,6 @@
 """Builds the research core from the settings."""
 
+import asyncio
 import logging
 import os
 from collections.abc import AsyncIterator
@@ -39,7 +40,8 @@ logger = logging.getLogger(__name__)
 
 @asynccontextmanager
 async def open_loop(settings: Settings, cache: PageCache | None = None) -> AsyncIterator[Loop]:
-    model = model_chain(settings)
+    chain = model_chain(settings)
+    model = chain if model_names(settings) else None
     embedder = None if settings.embedding_model.lower() == "off" else Embedder(settings.embedding_model)
     ranker = Ranker(embedder)
     providers = search_providers(settings)
@@ -53,7 +55,7 @@ async def open_loop(settings: Settings, cache: PageCache | None = None) -> Async
         user_agent=settings.user_agent,
         browser_path=settings.browser_path,
         tavily_key=_plain(settings.tavily_api_key),
-        vision=model.with_models([settings.vision_model]) if model and settings.vision_model else None,
+        vision=chain.with_models([settings.vision_model]) if settings.vision_model else None,
     )
     corpus = Corpus(settings.corpus, settings.data_dir / "corpus", reader) if settings.corpus else None
     loop = Loop(
@@ -66,7 +68,7 @@ async def open_loop(settings: Settings, cache: PageCache | None = None) -> Async
         ),
         ranker=ranker,
         checker=Checker(
-            embedder, model.with_models(settings.check_models) if model and settings.check_models else model
+            embedder, chain.with_models(settings.check_models) if settings.check_models else model
         ),
         model=model,
         limits=Limits(
@@ -81,13 +83,24 @@ async def open_loop(settings: Settings, cache: PageCache | None = None) -> Async
         await loop.aclose()
 
 
-def model_chain(settings: Settings) -> ModelChain | None:
-    names = settings.models or default_models({name for name, value in os.environ.items() if value})
-    if not names:
-        return None
+def model_chain(settings: Settings) -> ModelChain:
     return ModelChain(
-        names, concurrency=settings.provider_concurrency, timeout_seconds=settings.model_timeout_seconds
+        model_names(settings),
+        concurrency=settings.provider_concurrency,
+        timeout_seconds=settings.model_timeout_seconds,
+        wait_seconds=settings.model_wait_seconds,
     )
+
+
+def model_names(settings: Settings) -> list[str]:
+    """None means quote mode."""
+    return settings.models or default_models({name for name, value in os.environ.items() if value})
+
+
+async def warm_up(loop: Loop) -> None:
+    """Loads now what the first question would wait for. A model name that is wrong raises `InputError`."""
+    models = [loop.model.warm_up()] if isinstance(loop.model, ModelChain) else []
+    await asyncio.gather(*models, loop.ranker.warm_up(), loop.library.reader.warm_up())
 
 
 def search_providers(settings: Settings) -> list[SearchProvider]:

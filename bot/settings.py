@@ -54,6 +54,9 @@ class Settings(BaseSettings):
     vision_model: str | None = Field(default=None, description="A model that describes figures in PDFs.")
     provider_concurrency: int = Field(default=16, ge=1, description="Calls at once to one model provider.")
     model_timeout_seconds: float = Field(default=90, gt=0, description="How long one model call may take.")
+    model_wait_seconds: float = Field(
+        default=8, ge=0, description="How long to wait for a rate-limited model when no other is left."
+    )
     embedding_model: str = Field(
         default="Xenova/all-MiniLM-L6-v2",
         description="An ONNX model for ranking: a Hugging Face name, a folder, or `off` for BM25 alone.",

@@ -63,11 +63,12 @@ def open_sub_questions(reviewed: Review, state: RunState) -> list[str]:
     for item in passed:
         if isinstance(item.source, DraftStatement):
             settled.update(map(ledger.sub_question, item.source.settles))
-    said = [_words_of(item, ledger) for item in passed]
+    # Without those marks, a statement settles what it speaks of, going by the words peculiar to each.
+    said = [set(words(" ".join([item.claim, *item.quotes.values()]))) for item in passed]
     return [
         sub_question
-        for sub_question in ledger.plan
-        if sub_question not in settled and not any(_share(sub_question, known) >= 0.75 for known in said)
+        for sub_question, own in _peculiar_words(ledger.plan).items()
+        if sub_question not in settled and not any(len(own & known) > len(own) / 2 for known in said)
     ]
 
 
@@ -76,15 +77,18 @@ def unread_sides(ledger: Ledger) -> list[str]:
         set(words(f"{ledger.sources[passage.url].title} {passage.context} {passage.text}"))
         for passage in (ledger.passages.values() if ledger.sides else [])
     ]
-    # "Oslo's population" and "Bergen's population" differ only in the city, so that is what must be found.
-    shared = (
-        set.intersection(*(set(words(side)) for side in ledger.sides)) if len(ledger.sides) > 1 else set()
-    )
     return [
         side
-        for side in ledger.sides
-        if (own := set(words(side)) - shared) and not any(len(own & known) * 2 >= len(own) for known in read)
+        for side, own in _peculiar_words(ledger.sides).items()
+        if own and not any(len(own & known) >= len(own) / 2 for known in read)
     ]
+
+
+def _peculiar_words(texts: list[str]) -> dict[str, set[str]]:
+    """Of "Oslo's population" and "Bergen's population", the cities."""
+    each = {text: set(words(text)) for text in texts}
+    shared = set.intersection(*each.values()) if len(each) > 1 else set()
+    return {text: own - shared or own for text, own in each.items()}
 
 
 def _early_ending(state: RunState) -> Iterator[str]:

@@ -2,13 +2,28 @@
 
 import sys
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
 from agent.errors import InputError
+from storage.sql import StoreError
 
-COMMANDS = ["ask", "read"]
+COMMANDS = [
+    "ask",
+    "read",
+    "verify",
+    "history",
+    "watch",
+    "serve",
+    "mcp",
+    "setup",
+    "doctor",
+    "eval",
+    "backup",
+    "move",
+]
 
 
 def build_app() -> typer.Typer:
@@ -17,6 +32,8 @@ def build_app() -> typer.Typer:
     )
     app.callback()(_prepare)
     for name in COMMANDS:
+        if not find_spec(f"bot.cli.{name}"):
+            continue
         app.command(name)(getattr(import_module(f"bot.cli.{name}"), name))
     return app
 
@@ -24,9 +41,9 @@ def build_app() -> typer.Typer:
 def main() -> None:
     try:
         build_app()(prog_name="footnote")
-    except InputError as error:
+    except (InputError, StoreError) as error:
         print(error, file=sys.stderr)
-        sys.exit(2)
+        sys.exit(2 if isinstance(error, InputError) else 1)
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,0 +1,69 @@
+import threading
+
+from agent.state import RunState
+from tests.standins.model import Fault, call
+from tests.standins.world import BUDGET, DIRECTOR, QUESTION, answer, ids, plan, read
+
+WHO = "Who directs the Halvorsen Observatory?"
+BOTH = "Tell me about the money and the leadership of the Halvorsen Observatory"
+FACTS = {QUESTION: BUDGET, WHO: DIRECTOR}
+
+
+def team(before_each_branch=lambda part: None, findings=((DIRECTOR, DIRECTOR),)):
+    def respond(request):
+        if request.tools == ["think"]:
+            return call("think", thought="Two parts.", sub_questions=[QUESTION, WHO])
+        if not request.tools:
+            return BOTH
+        part = next((part for part in FACTS if f"Your part: {part}" in request.text), None)
+        if part is None:
+            return answer(findings=findings)(request)
+        if not request.observations:
+            return before_each_branch(part) or call("search", query="Halvorsen Observatory")
+        if len(request.observations) == 1:
+            return read(focus=part)
+        return call(
+            "compile_report", answer=[{"text": FACTS[part], "passage_ids": ids(request, FACTS[part])}]
+        )
+
+    return respond
+
+
+async def test_branches_run_in_parallel_into_one_report(thread, model):
+    both_started = threading.Barrier(2, timeout=30)
+    model.respond = team(lambda part: (both_started.wait() and None) or None)
+    report = await thread.ask(BOTH, task="deep")
+    assert [said.text for said in report.statements] == [BUDGET, DIRECTOR]
+    assert (report.coverage.level, report.usage.model_calls) == ("good", 8)
+
+
+async def test_a_failed_branch_is_a_line_in_the_note(thread, model):
+    model.respond = team(lambda part: Fault(400, "No.") if part == WHO else None, findings=())
+    report = await thread.ask(BOTH, task="deep")
+    assert report.statements[0].text == BUDGET
+    assert f"The research on “{WHO}” failed" in report.coverage.note
+
+
+async def test_earlier_findings_join_only_at_the_writing_step(thread, model):
+    model.script(plan(), read(), answer())
+    await thread.ask()
+    model.requests.clear()
+    model.respond = team()
+    await thread.ask("Go on about its money and leadership", task="deep")
+    _rewriter, splitter, first_branch, *_, writer = model.requests
+    assert BOTH in splitter.text
+    assert BUDGET not in splitter.text + first_branch.text
+    assert "Asked earlier in this thread" in writer.text
+
+
+async def test_a_crash_among_the_branches_repeats_no_finished_call(thread, model):
+    model.respond = team()
+    await thread.ask(BOTH, task="deep")
+    state = RunState.model_validate_json(thread.saved[len(thread.saved) // 2])
+    assert not all(branch.done for branch in state.branches)
+    assert (await thread.finish(state)).usage.model_calls == 8
+
+
+async def test_a_question_that_will_not_split_is_researched_whole(thread, model):
+    model.script("I cannot split this.", plan(), read(), answer())
+    assert (await thread.ask(task="deep")).statements[0].text == BUDGET

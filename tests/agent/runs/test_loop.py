@@ -1,0 +1,230 @@
+import asyncio
+from datetime import date
+
+import pytest
+
+from agent.errors import InputError
+from agent.search.provider import SearchError
+from agent.state import RunState
+from tests.standins.model import HANG, OVERFLOW, WRONG_KEY, Call, Say, call
+from tests.standins.world import ACCOUNTS, BAKERY, BUDGET, Thread, answer, ids, page, plan, read
+
+
+def note(request):
+    return call("save_note", finding=BUDGET, sub_question=1, passage_ids=ids(request, BUDGET))
+
+
+async def test_a_plain_question_takes_three_turns(thread, model):
+    model.script(plan(), read(ACCOUNTS, BAKERY), answer())
+    report = await thread.ask()
+
+    assert [(said.text, said.citations, said.check) for said in report.statements] == [
+        (BUDGET, [1], "supported")
+    ]
+    assert [(cited.url, cited.quote) for cited in report.citations] == [(ACCOUNTS, BUDGET)]
+    assert (report.mode, report.ending, report.coverage.level) == ("model", "answered", "good")
+    assert report.coverage.note is None
+    assert report.usage.model_calls == 3
+    assert BUDGET not in model.requests[1].text  # the fact lies past the snippet
+    kinds = [event.kind for event in thread.events if event.kind != "working"]
+    assert kinds[:3] == ["thought", "searching", "searched"]
+    assert kinds.count("opened") == 2
+
+
+async def test_the_prompt_has_the_date_and_only_grows(thread, model):
+    model.script(plan(), read(), answer())
+    await thread.ask()
+    first, second, third = (request["messages"] for request in model.requests)
+    assert str(date.today()) in model.requests[0].text
+    assert second[: len(first)] == first
+    assert third[: len(second)] == second
+
+
+async def test_top_hits_are_fetched_while_the_model_chooses(thread, model, web):
+    def chosen_late(request):
+        assert ACCOUNTS in web.opened
+        return read()
+
+    model.script(plan(), chosen_late, answer())
+    assert (await thread.ask()).coverage.level == "good"
+    assert web.opened.count(ACCOUNTS) == 1
+
+
+@pytest.mark.parametrize(
+    ("slip", "correction"),
+    [
+        ([call("search", query="Halvorsen")], "plan first"),
+        ([call("action-search", query="Halvorsen")], "There is no tool `action-search`"),
+        ([Call("think", '{"thought": "unfinished')], "not valid JSON"),
+        ([Call("think", "[1, 2]")], "Bad arguments"),
+        ([call("think", idea="x")], "thought: Field required"),
+        ([call("compile_report", answer=[{"text": BUDGET}])], "Nothing has been searched for or read"),
+        ("The budget is 5 million, see https://made.up/x", "Plain text is not shown"),
+        (Say("The budget i", cut_off=True), "cut off"),
+    ],
+)
+async def test_a_slip_gets_a_correction(thread, model, slip, correction):
+    model.script(slip, plan(), read(), answer())
+    report = await thread.ask()
+    assert correction in model.requests[1].text
+    assert report.coverage.level == "good"
+    assert "made.up" not in report.markdown
+
+
+async def test_slips_whose_meaning_is_plain_are_forgiven(thread, model):
+    def loosely(request):
+        statement = {"text": BUDGET, "passage_ids": f"[{ids(request, BUDGET)[0]}]", "inference": None}
+        return call("compile_report", answer=statement, gaps="[]")
+
+    model.script(plan(), read(), loosely)
+    assert (await thread.ask()).coverage.level == "good"
+
+
+async def test_endless_bad_calls_end_in_quotes(thread, model):
+    model.respond = lambda request: call("action-search", query="x")
+    report = await thread.ask()
+    assert len(model.requests) == 3
+    assert (report.mode, report.ending) == ("quotes", "no_model_left")
+    assert BUDGET in report.citations[0].quote
+    assert "could not be used" in report.notices[0]
+
+
+async def test_a_broken_key_does_not_hide_behind_quote_mode(thread, model):
+    model.respond = lambda request: WRONG_KEY
+    report = await thread.ask()
+    assert report.ending == "no_model_left"
+    assert "key" in report.notices[0].lower()
+
+
+async def test_a_snippet_cannot_be_cited(thread, model):
+    unread = call("compile_report", answer=[{"text": BUDGET, "passage_ids": [ACCOUNTS, "p1"]}])
+    model.script(plan(), unread, unread)
+    report = await thread.ask()
+    assert "No source has been read" in model.requests[2].text
+    assert (report.statements, report.citations, report.coverage.level) == ([], [], "none")
+    assert report.warnings[0].startswith("Removed")
+
+
+async def test_a_comparison_reads_a_source_for_each_side(thread, model, web):
+    rival = "The annual budget of the Tanaka Telescope is 2,100,000 euros."
+    web.add(page("https://tanaka.example/", "Tanaka Telescope", rival))
+    model.script(
+        plan(),
+        read(),
+        answer(),
+        [call("search", query="Tanaka")],
+        read("https://tanaka.example/"),
+        answer(findings=[(rival, rival)]),
+    )
+    report = await thread.ask("Compare Halvorsen and Tanaka by budget")
+    assert "a source for each side. Read one on: Tanaka" in model.requests[3].text
+    assert report.coverage.level == "good"
+
+
+async def test_nothing_found_says_what_was_tried(thread, model):
+    nothing = call("compile_report", answer=[{"text": "It is 5 million euros, see https://made.up/."}])
+    model.script(plan(query="zebra"), nothing, nothing)
+    report = await thread.ask()
+    assert (report.coverage.level, report.citations) == ("none", [])
+    assert "“zebra”" in report.coverage.note
+    assert "5 million" not in report.markdown
+
+
+async def test_no_network_is_not_nothing_found(web):
+    web.search_fault = SearchError("unreachable", "no route")
+    report = await Thread(web, with_model=False).ask()
+    assert "could not be reached" in report.coverage.note
+    assert "--corpus" in report.coverage.note
+    assert "nothing was found" not in report.markdown.lower()
+
+
+async def test_the_last_step_is_kept_for_the_report(web, model):
+    model.script(plan(), read(), [call("search", query="more")], answer())
+    report = await Thread(web, max_steps=4).ask()
+    assert "budget is nearly spent" in model.requests[3].text
+    assert (report.ending, report.statements[0].text) == ("out_of_budget", BUDGET)
+    assert "step limit" in report.coverage.note
+
+
+async def test_notes_outlive_slips_and_the_step_limit(web, model):
+    model.script(plan(), read(), note, [Call("save_note", "{")])
+    model.respond = lambda request: call("search", query="more")
+    report = await Thread(web, max_steps=6).ask()
+    assert len(model.requests) == 6
+    assert (report.mode, report.ending, report.statements[0].text) == ("model", "out_of_budget", BUDGET)
+
+
+async def test_the_cost_cap_keeps_enough_back_to_write(web, model, monkeypatch):
+    def dear(request):
+        turn = answer()(request) if "nearly spent" in request.text else call("search", query="more")
+        return Say(calls=[turn], input_tokens=50_000)
+
+    monkeypatch.setattr("tests.standins.world.MODEL", "openai/gpt-4o")
+    model.script(plan(), read())
+    model.respond = dear
+    report = await Thread(web, max_cost_usd=0.7).ask()
+    assert (report.ending, report.statements[0].text) == ("out_of_budget", BUDGET)
+    assert 0.3 < report.usage.cost_usd <= 0.7
+    assert "cost limit" in report.coverage.note
+
+
+async def test_the_time_limit_interrupts_a_call(thread, model):
+    model.script(plan(), read(), HANG)
+    state = await thread.start()
+    while not state.ledger.passages:
+        await thread.loop.advance(state, thread.surroundings)
+    state.budget.usage.seconds = state.budget.limits.max_seconds - 0.3
+    report = await thread.finish(state)
+    assert (report.ending, report.mode) == ("out_of_budget", "quotes")
+    assert BUDGET in report.citations[0].quote
+
+
+async def test_a_stop_reports_what_was_found(thread, model):
+    model.script(plan(), read(), note, HANG)
+    state = await thread.start()
+    running = asyncio.create_task(thread.finish(state))
+    while len(model.requests) < 4:
+        await asyncio.sleep(0.01)
+    running.cancel()
+    state.stop()
+    report = await thread.finish(state)
+    assert (report.ending, report.message, report.statements[0].text) == ("stopped", "Stopped.", BUDGET)
+    assert len(model.requests) == 4
+
+
+async def test_steering_follows_the_tool_results(thread, model):
+    model.script(plan(), read(), answer())
+    state = await thread.start()
+    await thread.loop.advance(state, thread.surroundings)
+    state.steer("In euros, please")
+    await thread.finish(state)
+    assert model.requests[1]["messages"][-1]["content"] == "The asker adds: In euros, please"
+    assert state.unheard == []
+
+
+async def test_a_run_resumes_from_any_saved_step(thread, model):
+    model.respond = lambda request: (
+        [plan(), None, read(), None][len(request.observations)] or answer()(request)
+    )
+    whole = await thread.ask()
+    for saved in list(thread.saved):
+        state = RunState.model_validate_json(saved)
+        calls_before, steps_done = len(model.requests), state.budget.steps
+        assert (await thread.finish(state)).statements == whole.statements
+        assert len(model.requests) - calls_before == 3 - steps_done
+        assert state.main.messages == []
+
+
+async def test_an_overflow_folds_the_turns_and_keeps_the_notes(thread, model):
+    model.script(plan(), read(focus="tour budget"), note, OVERFLOW, answer())
+    report = await thread.ask()
+    overflowing, folded = model.requests[3:]
+    assert len(folded.text) < len(overflowing.text)
+    assert f"Note: {BUDGET}" in folded.text
+    assert report.statements[0].text == BUDGET
+
+
+@pytest.mark.parametrize(("text", "cause"), [(" \n", "empty"), ("???", "empty"), ("a" * 4001, "4,000")])
+async def test_a_bad_question_is_refused(thread, text, cause):
+    with pytest.raises(InputError, match=cause):
+        await thread.ask(text)

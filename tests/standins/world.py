@@ -1,0 +1,122 @@
+"""A small invented web, and a scripted model that researches it through the real loop and litellm."""
+
+import re
+from datetime import date
+
+from agent.budget import Limits
+from agent.library import Library
+from agent.loop import Loop
+from agent.models.chain import ModelChain
+from agent.question import Memory, Question
+from agent.reading.document import Document
+from agent.reading.passages import split_text
+from agent.reading.ranking import Ranker
+from agent.reading.reader import Reader
+from agent.reading.words import words
+from agent.report.checks.checker import Checker
+from agent.search.provider import Hit
+from agent.surroundings import Surroundings
+from tests.standins.model import MODEL, call
+
+QUESTION = "What is the annual budget of the Halvorsen Observatory?"
+BUDGET = "The annual budget of the Halvorsen Observatory is 4,731,902 euros."
+DIRECTOR = "Ingrid Aasen has directed the Halvorsen Observatory since 2019."
+ACCOUNTS = "https://halvorsen.example/accounts"
+BAKERY = "https://bakery.example/halvorsen"
+VISITS = [f"Tour {n} starts at the gate and climbs the hill to the dome. " * 8 for n in range(30)]
+
+
+def page(url, title, *paragraphs, published=date(2026, 6, 1), **fields):
+    text = "\n\n".join(paragraph.strip() for paragraph in paragraphs)
+    return Document(url=url, title=title, text=text, passages=split_text(text), published=published, **fields)
+
+
+class Web(Reader):
+    """Search provider and reader in one. Ranking passages is the real reader's work."""
+
+    name = "web"
+
+    def __init__(self):
+        super().__init__(ranker=Ranker())
+        self.pages, self.opened, self.queries = {}, [], []
+        self.search_fault = None
+        self.add(
+            page(ACCOUNTS, "Halvorsen Observatory accounts", *VISITS, BUDGET, DIRECTOR),
+            page(BAKERY, "Halvorsen Bakery", "The Halvorsen Bakery sells 900 loaves a day."),
+        )
+
+    def add(self, *documents):
+        self.pages |= {document.url: document for document in documents}
+
+    async def search(self, query):
+        self.queries.append(query.text)
+        if self.search_fault:
+            raise self.search_fault
+        wanted = set(words(query.text))
+        return [
+            Hit(url=found.url, title=found.title, snippet=found.text[:100])
+            for found in self.pages.values()
+            if wanted.intersection(words(found.title))
+        ]
+
+    async def open(self, url, **options):
+        self.opened.append(url)
+        return self.pages.get(url) or Document(url=url, status="not_found", reason="there is no such page")
+
+
+class Thread:
+    """One conversation with the loop."""
+
+    def __init__(self, web, *, with_model=True, **limits):
+        self.memory, self.events, self.saved = Memory(), [], []
+        self.surroundings = Surroundings(emit=self.events.append, save=self._save)
+        self.loop = Loop(
+            library=Library(reader=web, providers=[web]),
+            ranker=Ranker(),
+            checker=Checker(),
+            model=ModelChain([MODEL]) if with_model else None,
+            limits=Limits(**limits),
+        )
+
+    async def start(self, text=QUESTION, files=(), **fields):
+        return await self.loop.start(Question(text=text, **fields), self.memory, self.surroundings, files)
+
+    async def finish(self, state):
+        report = await self.loop.run(state, self.surroundings)
+        self.memory = Memory.model_validate_json(state.memory().model_dump_json())
+        return report
+
+    async def ask(self, text=QUESTION, **fields):
+        return await self.finish(await self.start(text, **fields))
+
+    async def _save(self, state):
+        self.saved.append(state.model_dump_json())
+
+
+def plan(*sub_questions, query="Halvorsen Observatory budget", **more):
+    thought = call("think", thought="Search first.", sub_questions=list(sub_questions or [QUESTION]), **more)
+    return [thought, call("search", query=query)]
+
+
+def read(*urls, focus="annual budget"):
+    return [call("read", url=url, focus=focus) for url in urls or [ACCOUNTS]]
+
+
+def ids(request, *phrases):
+    """The ids of the passages in the prompt that hold these phrases. It knows nothing but the prompt."""
+    passages = re.findall(r"^\[(p\d+)\] (.*?)(?=^\[p\d+\] |^</untrusted>)", request.text, re.M | re.S)
+    return [next(key for key, text in passages if phrase in text) for phrase in phrases]
+
+
+def answer(text=BUDGET, *backed_by, findings=(), **draft):
+    """A turn that answers with `text`, citing the passages that hold the phrases. Findings are pairs."""
+
+    def turn(request):
+        return call(
+            "compile_report",
+            answer=[{"text": text, "passage_ids": ids(request, *(backed_by or [BUDGET]))}],
+            findings=[{"text": said, "passage_ids": ids(request, phrase)} for said, phrase in findings],
+            **draft,
+        )
+
+    return turn

@@ -1,6 +1,5 @@
 """Discord as a `Chat`."""
 
-from contextlib import suppress
 from uuid import uuid4
 
 import aiohttp
@@ -24,6 +23,7 @@ from adapters.chat import (
 from adapters.discord import diagnosis, history, sending, threads, translate
 from adapters.discord.connection import Connection
 from adapters.discord.errors import chat_errors
+from adapters.discord.listener import Listener
 from adapters.discord.render import Post, render
 from agent.errors import InputError
 from agent.question import Remark
@@ -110,18 +110,17 @@ class DiscordChat:
 
     async def whisper(self, origin: Origin, content: Notice | Quotes) -> None:
         client = self._connection.listener
-        exchange = client.exchanges.get(origin.reply_token)
+        exchange = client.exchanges.get(origin)
         for post in render(content):
             async with chat_errors():
                 if not (exchange and await exchange.reply(post)):
                     await self._send_direct(client, origin, post)
 
-    async def _send_direct(self, client: discord.Client, origin: Origin, post: Post) -> None:
+    async def _send_direct(self, client: Listener, origin: Origin, post: Post) -> None:
         channel = await client.create_dm(discord.Object(origin.person.id))
         try:
             await sending.send(client.get_partial_messageable(channel.id), post, uuid4().hex)
         except discord.Forbidden:
             hint = f"My reply is for you alone, but your direct messages are closed: use /{self._command}."
-            with suppress(discord.HTTPException):
-                await sending.send(sending.channel_at(client, origin.place), Post(content=hint), origin.id)
+            await client.remark(origin.place, Post(content=hint), origin.id)
             raise

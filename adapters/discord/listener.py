@@ -1,20 +1,21 @@
 """The discord.py client: it hears messages, commands and clicks, and hands them to the bot."""
 
 import asyncio
-from contextlib import suppress
-from typing import Literal
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 
 import discord
 from discord import app_commands
 
-from adapters.chat import Attachment, ChatError, Click, Inbox, Incoming, Person, Place
+from adapters.chat import ChatError, Click, Inbox, Incoming, Origin, Person, Place
 from adapters.discord import buttons, sending, translate
 from adapters.discord.errors import chat_errors
-from adapters.discord.interactions import Exchange, Exchanges
+from adapters.discord.interactions import Exchanges
 from adapters.discord.render import Post
 
 FACT_CHECK = "Fact-check"
 SERVERS_SEARCHED = 10
+NOT_TAKEN = Post(content="Something went wrong on my side before I could start: please try again.")
 MENTION_ME = Post(
     content="-# I can only read messages that mention me (the app, not the role of the same name), because "
     "my Message Content intent is off."
@@ -62,25 +63,26 @@ class Listener(discord.Client):
         incoming = translate.incoming(message, place, sender, self.me)
         is_readable = bool(message.content or incoming.text or incoming.attachments)
         if incoming.kind == "mention" and not is_readable and not self.intents.message_content:
-            await self.explain_missing_intent(place, incoming.id)
+            await self.remark(place, MENTION_ME, incoming.id)
         elif is_readable and (incoming.kind != "thread" or place.thread):
-            await self._inbox.receive(incoming)
+            try:
+                await self._inbox.receive(incoming)
+            except Exception:
+                if incoming.kind != "thread":  # Discord never delivers it again
+                    await self.remark(place, NOT_TAKEN, incoming.id)
+                raise
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
         pressed = buttons.parse(str(interaction.data.get("custom_id"))) if interaction.data else None
-        if pressed is None:
-            return
-        await self.exchanges.begin(interaction).acknowledge()
-        place, sender = await self._locate(interaction.guild, interaction.channel, interaction.user)
-        key, (action, job_id) = str(interaction.id), pressed
-        await self._inbox.click(
-            Click(id=key, reply_token=key, place=place, person=sender, action=action, job_id=job_id)
-        )
+        if pressed:
+            async with self._answering(interaction) as origin:
+                await self._inbox.click(Click(**dict(origin), action=pressed[0], job_id=pressed[1]))
 
-    async def explain_missing_intent(self, place: Place, occasion: str) -> None:
+    async def remark(self, place: Place, post: Post, occasion: str) -> None:
+        """Says something that is not worth a second try."""
         with suppress(ChatError):
             async with chat_errors():
-                await sending.send(sending.channel_at(self, place), MENTION_ME, f"intent:{occasion}")
+                await sending.send(sending.channel_at(self, place), post, f"remark:{occasion}")
 
     async def as_member(self, user: discord.User | discord.Member) -> discord.User | discord.Member:
         """A DM belongs to no server, but allow-lists and limits need one: the oldest that both share."""
@@ -105,33 +107,28 @@ class Listener(discord.Client):
         private: bool = False,
         file: discord.Attachment | None = None,
     ) -> None:
-        words = ["private"] * private + ["deep"] * deep
-        text = " ".join([*words, translate.plain_text(question, interaction.guild, self.me)])
-        files = translate.attachments([file] if file else [])
-        await self._hand_over(self.exchanges.begin(interaction), "command", text, files)
+        options = ["private:"] * private + ["deep:"] * deep
+        text = " ".join([*options, translate.plain_text(question, interaction.guild, self.me)])
+        async with self._answering(interaction) as origin:
+            files = translate.attachments([file] if file else [])
+            await self._inbox.receive(Incoming(**dict(origin), kind="command", text=text, attachments=files))
 
     async def _fact_check(self, interaction: discord.Interaction, message: discord.Message) -> None:
         text, files = translate.text_of(message, self.me), translate.files_of(message)
-        await self._hand_over(self.exchanges.begin(interaction, message), "verify", text, files)
+        async with self._answering(interaction) as origin:
+            origin.reply_token = str(message.id)  # its thread hangs from that message
+            await self._inbox.receive(Incoming(**dict(origin), kind="verify", text=text, attachments=files))
 
-    async def _hand_over(
-        self, exchange: Exchange, kind: Literal["command", "verify"], text: str, files: list[Attachment]
-    ) -> None:
+    @asynccontextmanager
+    async def _answering(self, interaction: discord.Interaction) -> AsyncIterator[Origin]:
+        exchange = self.exchanges.begin(interaction)
         await exchange.acknowledge()
-        interaction, key = exchange.interaction, str(exchange.interaction.id)
+        place, sender = await self._locate(interaction.guild, interaction.channel, interaction.user)
         try:
-            place, sender = await self._locate(interaction.guild, interaction.channel, interaction.user)
-            await self._inbox.receive(
-                Incoming(
-                    id=key,
-                    reply_token=key,
-                    place=place,
-                    person=sender,
-                    kind=kind,
-                    text=text,
-                    attachments=files,
-                )
-            )
+            yield Origin(id=str(interaction.id), place=place, person=sender)
+        except Exception:
+            await exchange.reply(NOT_TAKEN)
+            raise
         finally:
             await exchange.finish()
 

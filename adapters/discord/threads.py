@@ -6,7 +6,7 @@ import discord
 
 from adapters.chat import Incoming, Place
 from adapters.discord import errors, render, sending, translate
-from adapters.discord.listener import Listener
+from adapters.discord.listener import MENTION_ME, Listener
 from adapters.discord.render import Post
 
 
@@ -40,25 +40,24 @@ def _may_start_thread(channel: discord.TextChannel) -> bool:
 
 async def _starter(client: Listener, incoming: Incoming, title: str) -> int:
     """The id of the message that shows what was asked."""
-    if not incoming.reply_token:
-        return int(incoming.id)
-    exchange = client.exchanges.get(incoming.reply_token)
-    if exchange and exchange.target:
-        return exchange.target.id
-    return await _echo(client, incoming.place, incoming, title)
+    if incoming.kind == "command":
+        return await _echo(client, incoming.place, incoming, title)
+    return int(incoming.reply_token or incoming.id)
 
 
 async def _echo(client: Listener, place: Place, incoming: Incoming, title: str) -> int:
-    post = render.echo(incoming.person.name, title)
-    return (await sending.send(sending.channel_at(client, place), post, f"echo:{incoming.id}")).id
+    channel, key = sending.channel_at(client, place), f"echo:{incoming.id}"
+    is_fresh = client.exchanges.get(incoming) is not None  # else an earlier try may have outlived its nonce
+    earlier = None if is_fresh else await sending.find(channel, client.me, key)
+    return (earlier or await sending.send(channel, render.echo(incoming.person.name, title), key)).id
 
 
 async def _welcome(client: Listener, thread: discord.Thread, incoming: Incoming) -> None:
-    if incoming.reply_token:  # Discord tells only a thread's members of its messages
+    if incoming.kind != "mention":  # Discord tells only a thread's members of its messages
         with suppress(discord.HTTPException):
             await thread.add_user(discord.Object(incoming.person.id))
     if not client.intents.message_content:
-        await client.explain_missing_intent(translate.place_in_server(thread.guild.id, thread), incoming.id)
+        await client.remark(translate.place_in_server(thread.guild.id, thread), MENTION_ME, incoming.id)
 
 
 async def _open_direct(client: Listener, incoming: Incoming, title: str) -> Place:
@@ -66,7 +65,7 @@ async def _open_direct(client: Listener, incoming: Incoming, title: str) -> Plac
     channel = await client.create_dm(user)
     place = translate.direct_place(channel.id, await client.as_member(user))
     await _echo(client, place, incoming, title)  # fails now, not after the research, if DMs are closed
-    exchange = client.exchanges.get(incoming.reply_token)
+    exchange = client.exchanges.get(incoming)
     if exchange and place.channel != incoming.place.channel:
         await exchange.reply(Post(content="I will answer by direct message."))
     return place

@@ -73,8 +73,8 @@ class DiscordDriver:
         return Said(str(message.id), spot)
 
     async def command(self, spot, text, *, by="ann", **options):
-        switches, question = re.fullmatch(r"((?:(?:private|deep) )*)(.*)", text, re.DOTALL).groups()
-        options |= dict.fromkeys(switches.split(), True) | {"question": question}
+        switches, question = re.fullmatch(r"((?:(?:private|deep): )*)(.*)", text, re.DOTALL).groups()
+        options |= dict.fromkeys(switches.replace(":", "").split(), True) | {"question": question}
         if self._is_direct(spot):
             return await self.people[by].user.slash("research", **options)
         return await self.people[by].slash(self._handle(spot), "research", **options)

@@ -103,6 +103,12 @@ def _edit_thread(server, request, thread_id):
     return serializers.thread_payload(server.backend, thread)
 
 
+def _delete_placeholder(server, request):
+    """Follow-ups still work afterwards."""
+    server.dispatch(request)
+    server.backend.interaction_by_token(request.path.split("/")[3]).complete_deferred()
+
+
 def _unarchive(server, thread):
     if thread.thread_metadata.locked:
         raise BackendError(403, 160005, "Thread is locked")
@@ -116,4 +122,5 @@ _ROUTES = [
     ("PATCH", r"/channels/(\d+)/messages/\d+", _edit_message),
     ("POST", r"/channels/\d+/messages/(\d+)/threads", _new_thread),
     ("PATCH", r"/channels/(\d+)", _edit_thread),
+    ("DELETE", r"/webhooks/.*/messages/@original", _delete_placeholder),
 ]

@@ -78,7 +78,7 @@ async def test_a_stranger_belongs_to_no_server(driver, chat, inbox):
 async def test_command_options_become_words_and_the_file_a_source(driver, chat, inbox):
     await driver.command(driver.channel, "When?", deep=True, private=True, file=("notes.txt", b"In 1932."))
     incoming = await inbox.next()
-    assert (incoming.kind, incoming.text) == ("command", "private deep When?")
+    assert (incoming.kind, incoming.text) == ("command", "private: deep: When?")
     assert await chat.download(incoming.attachments[0], 100) == b"In 1932."
 
 
@@ -150,3 +150,14 @@ async def test_earlier_messages_in_a_thread_begin_with_its_starter(driver, chat,
 async def test_another_threads_question_is_no_earlier_message(driver, thread, chat, inbox):
     await driver.say(driver.channel, "And the tunnel?", mention=True)
     assert await chat.earlier_messages(await inbox.next()) == []
+
+
+async def test_a_question_that_the_bot_fails_to_take_is_not_met_with_silence(driver, chat, inbox):
+    async def fail(incoming):
+        raise OSError("The disk is full.")
+
+    inbox.receive = fail
+    await driver.say(driver.channel, "When?", mention=True)
+    await driver.command(driver.channel, "When?", by="bob")
+    await until(lambda: len(driver.seen()) == 2)
+    assert {message.only_for for message in driver.seen() if "try again" in message.text} == {None, "bob"}

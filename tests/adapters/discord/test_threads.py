@@ -31,9 +31,11 @@ async def test_any_question_names_a_thread(driver, inbox, opening, title, name):
     assert driver.backend.get_channel(int(said.id)).name == name
 
 
-async def test_a_command_is_repeated_once_and_its_asker_joins_the_thread(driver, chat, inbox, opening):
+async def test_a_command_is_repeated_once_and_its_asker_joins_the_thread(driver, connect, inbox, opening):
     await driver.command(driver.channel, "When did it open?")
     incoming = await inbox.next()
+    chat = await connect()
+    driver.server.nonces.clear()
     assert await chat.open_thread(incoming, "When did it open?", False) == inbox.outcome
     [echo] = driver.seen()
     assert (echo.text, echo.id) == ("ann asked: When did it open?", inbox.outcome.thread)
@@ -66,7 +68,7 @@ async def test_without_the_use_of_threads_the_channel_will_do(driver, inbox, ope
 
 async def test_a_private_question_shows_to_nobody_else_and_goes_on_in_the_dm(driver, inbox, opening):
     opening(private=True)
-    await driver.command(driver.channel, "private When did it open?")
+    await driver.command(driver.channel, "private: When did it open?")
     place = await opened(inbox)
     assert [message.only_for for message in driver.seen()] == ["ann", "ann"]
     await driver.say(await driver.dm("ann"), "And who built it?")
@@ -76,6 +78,6 @@ async def test_a_private_question_shows_to_nobody_else_and_goes_on_in_the_dm(dri
 async def test_closed_dms_are_found_out_before_the_research(driver, inbox, opening):
     opening(private=True)
     driver.server.closed_dms.add(driver.people["ann"].id)
-    await driver.command(driver.channel, "private When did it open?")
+    await driver.command(driver.channel, "private: When did it open?")
     error = await opened(inbox)
     assert isinstance(error, ChatError) and "allow direct messages" in str(error)

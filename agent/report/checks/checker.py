@@ -1,54 +1,40 @@
-"""Checks statements against the passages that they cite."""
+"""Checks statements against the passages that they cite: by rules first, and by a model where in doubt."""
 
+import asyncio
 from collections.abc import Sequence
-
-from pydantic import BaseModel
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 
 from agent.models.protocol import Model, Usage
-from agent.reading.document import Passage
 from agent.reading.embedding import Embedder
-from agent.reading.words import sentences, words
-from agent.report.checks.quantities import quantities
-from agent.report.types import Verdict
+from agent.report.checks.claim import Claim, Judgement
+from agent.report.checks.lines import read
+from agent.report.checks.local import Finding, examine
+from agent.report.checks.referee import second_opinion
 
-
-class Claim(BaseModel):
-    text: str
-    evidence: list[Passage]
-    question: str = ""
-    inference: bool = False
-
-
-class Judgement(BaseModel):
-    verdict: Verdict
-    reason: str
-    quotes: dict[int, str] = {}
+__all__ = ["Checker", "Claim", "Judgement"]
 
 
 class Checker:
     def __init__(self, embedder: Embedder | None = None, model: Model | None = None) -> None:
         self._embedder = embedder
         self._model = model
+        self._pool = ThreadPoolExecutor(2, thread_name_prefix="checks")
 
     async def check(
         self, claims: Sequence[Claim], *, ask_model: bool = True
     ) -> tuple[list[Judgement], Usage]:
-        return [_judge(claim) for claim in claims], Usage()
+        """One judgement a claim. Makes one model call at most, and does without if the model fails."""
+        findings = await asyncio.get_running_loop().run_in_executor(self._pool, self._examine, claims)
+        judgements = [finding.judgement for finding in findings]
+        doubtful = [index for index, finding in enumerate(findings) if finding.is_doubtful]
+        if not (doubtful and ask_model and self._model):
+            return judgements, Usage()
+        opinions, usage = await second_opinion(self._model, [findings[index] for index in doubtful])
+        for index, opinion in zip(doubtful, opinions, strict=True):
+            judgements[index] = opinion
+        return judgements, usage
 
-
-def _judge(claim: Claim) -> Judgement:
-    wanted = set(words(claim.text))
-    quotes = {
-        index: max(sentences(passage.text) or [passage.text], key=lambda s: len(wanted & set(words(s))))
-        for index, passage in enumerate(claim.evidence)
-    }
-    texts = [f"{passage.context}\n{passage.text}" for passage in claim.evidence]
-    given = [figure for text in [*texts, claim.question * claim.inference] for figure in quantities(text)]
-    for figure in quantities(claim.text):
-        if not any(map(figure.follows_from, given)):
-            return Judgement(
-                verdict="not_found", reason=f"The source does not give {figure.text}.", quotes=quotes
-            )
-    if not claim.inference and len(wanted & set(words("\n".join(texts)))) < len(wanted) / 2:
-        return Judgement(verdict="not_found", reason="The source does not say this.", quotes=quotes)
-    return Judgement(verdict="supported", reason="The source says this.", quotes=quotes)
+    def _examine(self, claims: Sequence[Claim]) -> list[Finding]:
+        read_once = cache(read)  # the statements of a report share their passages
+        return [examine(claim, list(map(read_once, claim.evidence)), self._embedder) for claim in claims]

@@ -1,26 +1,48 @@
 """Two sources that give different figures for the same thing."""
 
-from agent.reading.words import words
-from agent.report.checks.quantities import Quantity, quantities
+from agent.reading.document import Passage
+from agent.report.checks.alignment import Alignment
+from agent.report.checks.lines import read
+from agent.report.checks.rivals import rival_figure
+from agent.report.checks.terms import Term
 
-_SAME_SUBJECT = 0.6
+_SAME_SUBJECT = 0.75
 
 
 def conflict(first: str, second: str) -> tuple[str, str] | None:
     """The figures on which two sentences disagree, as each writes them."""
-    ours, theirs = quantities(first), quantities(second)
-    subjects = [{word for word in words(text) if word.isalpha()} for text in (first, second)]
-    if len(subjects[0] & subjects[1]) < max(2, _SAME_SUBJECT * min(map(len, subjects))):
-        return None
-    years = [{figure.value for figure in found if figure.is_year} for found in (ours, theirs)]
-    if all(years) and years[0] != years[1]:
-        return None
-    for one in _unmatched(ours, theirs):
-        for other in _unmatched(theirs, ours):
-            if one.unit == other.unit:
-                return one.text, other.text
+    if figures := _disagreement(first, second):
+        return figures
+    figures = _disagreement(second, first)
+    return (figures[1], figures[0]) if figures else None
+
+
+def _disagreement(text: str, other: str) -> tuple[str, str] | None:
+    alignment = Alignment(text, [read(Passage(text=other))])
+    for ours in alignment.terms:
+        if not ours.is_figure or ours in alignment.covered or not (rival := rival_figure(ours, alignment)):
+            continue
+        own = [term for term in alignment.terms if term not in alignment.covered and term is not ours]
+        theirs = [t for t in rival.match.line.terms if t not in rival.match.repeated and t is not rival.term]
+        if rival.fit >= _SAME_SUBJECT and _is_same_thing(ours, rival.term, own, theirs, alignment):
+            return ours.text, rival.term.text
     return None
 
 
-def _unmatched(ours: list[Quantity], theirs: list[Quantity]) -> list[Quantity]:
-    return [one for one in ours if not one.is_label and not any(map(one.agrees_with, theirs))]
+def _is_same_thing(
+    ours: Term, rival: Term, own: list[Term], theirs: list[Term], alignment: Alignment
+) -> bool:
+    """`own` and `theirs` are what only one of the sentences says."""
+    if ours.quantity and rival.quantity:
+        is_bound = {ours.quantity.hedge, rival.quantity.hedge} & {"over", "under"}
+        if is_bound or ours.quantity.agrees_with(rival.quantity) or ours.quantity.unit != rival.quantity.unit:
+            return False
+    # "Sales were 5 in 2021" and "sales were 5 in 2022" may both hold.
+    if ours.days and any(term.kind == "number" for term in alignment.terms):
+        return False
+    if {term.kind for term in own} & {term.kind for term in theirs} - {"word"}:
+        return False
+    replaced = any(
+        mine.after == other.after or mine.before == other.before for mine in own for other in theirs
+    )
+    return len(alignment.covered) >= 2 - bool(ours.quantity and ours.quantity.unit) and not replaced

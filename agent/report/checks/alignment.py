@@ -1,0 +1,179 @@
+"""Which terms of a claim occur where in its evidence."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from os.path import commonprefix
+
+from agent.report.checks.languages import is_latin, language_of
+from agent.report.checks.lines import Line, Page
+from agent.report.checks.numerals import Reading
+from agent.report.checks.quantities import Quantity
+from agent.report.checks.terms import Term, parse
+
+MAX_CHOSEN = 4
+_ADJECTIVE_ENDING = re.compile(r"[aeioy]?(?:n|an|ian|ese|es|ish|i|ic|s)?")
+
+
+@dataclass(eq=False)
+class Match:
+    """A line of evidence, and the terms in it that repeat each term of the claim."""
+
+    page: Page
+    line: Line
+    found: dict[Term, list[Term]] = field(default_factory=dict)
+    given: frozenset[Term] = frozenset()  # the claim's terms that the page's title and headings have
+
+    @cached_property
+    def covered(self) -> set[Term]:
+        return {*self.found, *self.given}
+
+    @cached_property
+    def repeated(self) -> set[Term]:
+        return {theirs for found in self.found.values() for theirs in found}
+
+
+class Alignment:
+    def __init__(self, text: str, pages: Sequence[Page]) -> None:
+        self.text, self.pages = text, pages
+        self.language = language_of(text)
+        self.terms = parse(text, self.language or "en" * text.isascii())
+        spoken = {page.language for page in pages if not page.is_computed}
+        self.is_translated = bool(spoken - {""}) and (self.language or "en") not in spoken
+        self.is_transcribed = self.is_translated and not any(
+            is_latin(language) == is_latin(self.language) for language in spoken
+        )
+        self._repeats: dict[tuple[str, str], list[Term]] = {}
+        self.headings: list[Match] = []
+        self.matches: list[Match] = []
+        for page in pages:
+            headings = [self._match(page, line) for line in page.heading]
+            given = frozenset(term for heading in headings for term in heading.found)
+            self.headings += headings
+            self.matches += [replace(self._match(page, line), given=given) for line in page.lines]
+
+    @cached_property
+    def covered(self) -> set[Term]:
+        return {term for match in [*self.headings, *self.matches] for term in match.found}
+
+    @cached_property
+    def ranked(self) -> list[Match]:
+        """The lines that repeat anything, the closest first."""
+        related = [match for match in self.matches if match.found]
+        return sorted(related, key=lambda match: (-self._worth(match), len(match.line.terms)))
+
+    @cached_property
+    def chosen(self) -> list[Match]:
+        """The few lines that together repeat most of the claim."""
+        chosen, wanted = self.ranked[:1], set(self.terms)
+        while 0 < len(chosen) < MAX_CHOSEN:
+            wanted -= set(chosen[-1].found)
+            best = max(self.ranked, key=lambda match: sum(map(weight, wanted & match.found.keys())))
+            if not wanted & best.found.keys():
+                break
+            chosen.append(best)
+        return chosen
+
+    @cached_property
+    def is_computed(self) -> bool:
+        """Whether the claim reports something that a program printed."""
+        return any(match.page.is_computed for match in self.ranked)
+
+    def share(self, terms: set[Term]) -> float:
+        return len(terms) / max(1, len(self.terms))
+
+    def _worth(self, match: Match) -> float:
+        return sum(weight(term) * (1 if term in match.found else 0.6) for term in match.covered)
+
+    def _match(self, page: Page, line: Line) -> Match:
+        found: dict[Term, list[Term]] = defaultdict(list)
+        for theirs in line.terms:
+            if not theirs.is_figure:
+                for ours in self._repeated_by(theirs):
+                    found[ours].append(theirs)
+        for ours, theirs in _abbreviations(self.terms, line.terms):
+            found[ours].append(theirs)
+        for theirs, ours in _abbreviations(line.terms, self.terms):
+            found[ours].append(theirs)
+        # In a long page some number always rounds to ours, so a loose match must be on the subject.
+        on_subject = bool(found) or page.is_computed or self.is_translated or len(page.lines) < 12
+        figures = [term for term in line.terms if term.is_figure]
+        for ours in filter(lambda term: term.is_figure, self.terms):
+            for theirs in figures:
+                if ours.text == theirs.text or on_subject or ours.kind == "date":
+                    if _backs(theirs, ours, page):
+                        found[ours].append(theirs)
+        return Match(page, line, dict(found))
+
+    def _repeated_by(self, theirs: Term) -> list[Term]:
+        if (known := self._repeats.get((theirs.key, theirs.text))) is None:
+            known = [ours for ours in self.terms if not ours.is_figure and self._same_word(ours, theirs)]
+            self._repeats[theirs.key, theirs.text] = known
+        return known
+
+    def _same_word(self, ours: Term, theirs: Term) -> bool:
+        if ours.key == theirs.key:
+            return True
+        if ours.kind == "name" and not theirs.text.istitle() and len(ours.text) > 3:
+            return ours.text in re.findall("[A-Z][a-z]+", theirs.text)  # words that a page ran together
+        if ours.text[:2].lower() != theirs.text[:2].lower():
+            return False
+        mine, other = ours.text.lower(), theirs.text.lower()
+        stem = len(commonprefix([mine, other]))
+        if ours.kind == "name" and not self.is_translated:
+            return stem >= 4 and all(_ADJECTIVE_ENDING.fullmatch(word[stem:]) for word in (mine, other))
+        return stem >= max(5, min(len(ours.key), len(theirs.key)) - 1)
+
+
+def weight(term: Term) -> float:
+    return 1.0 if term.kind == "word" else 1.5
+
+
+def _backs(theirs: Term, ours: Term, page: Page) -> bool:
+    if ours.days and theirs.days:
+        return any(day.follows_from(source) for day in ours.days for source in theirs.days)
+    if not ours.quantity:
+        return False
+    if not theirs.quantity:
+        return any(_is_part_of_date(ours.quantity, day.year, day.day) for day in theirs.days)
+    if page.is_computed:
+        return ours.quantity.follows_from(_at_any_scale(theirs.quantity, ours.quantity))
+    return ours.quantity.follows_from(theirs.quantity) and not _counts_something_else(theirs, ours, page)
+
+
+def _is_part_of_date(quantity: Quantity, year: int | None, day: int | None) -> bool:
+    if year and quantity.text.endswith("0s"):
+        return 0 <= year - quantity.value < 10
+    return quantity.is_label and quantity.value == day
+
+
+def _at_any_scale(result: Quantity, claimed: Quantity) -> Quantity:
+    """A program prints bare numbers: 0.12 for 12%, or 1108 for a sum of millions."""
+    scales = (1, 100) if claimed.unit == "%" else (1, 1e3, 1e6, 1e9)
+    readings = tuple(Reading(value * scale, step) for value, step in result.readings for scale in scales)
+    return replace(result, readings=readings, is_label=False, measure=claimed.measure)
+
+
+def _counts_something_else(theirs: Term, ours: Term, page: Page) -> bool:
+    """A bare number takes the claim's unit in a table, but "12 people" is not 12%."""
+    assert ours.quantity and theirs.quantity
+    if bool(ours.quantity.unit) == bool(theirs.quantity.unit):
+        return False
+    if theirs.quantity.unit:
+        return theirs.quantity.unit == "%" and ours.after.isalpha() and "%" not in ours.before
+    return theirs.kind == "date" or (
+        page.language == "en" and len(theirs.after) > 3 and theirs.after.isalpha()
+    )
+
+
+def _abbreviations(short: list[Term], long: list[Term]) -> Iterator[tuple[Term, Term]]:
+    """Pairs each acronym with the words whose initials spell it."""
+    acronyms = [term for term in short if term.kind == "name" and term.text.removesuffix("s").isupper()]
+    initials = "".join(term.text[0] for term in long) if acronyms else ""
+    for acronym in acronyms:
+        letters = acronym.text.removesuffix("s").replace(".", "")
+        start = (initials.upper() if len(letters) > 2 else initials).find(letters)
+        if start >= 0 and len(letters) > 1:
+            yield from ((acronym, term) for term in long[start : start + len(letters)])

@@ -1,0 +1,179 @@
+"""Claims that use the evidence's own words to say something else."""
+
+import re
+from itertools import combinations
+
+from agent.report.checks import vocabulary
+from agent.report.checks.alignment import Alignment, Match
+from agent.report.checks.objection import Doubt, Objection
+from agent.report.checks.rivals import run_of
+from agent.report.checks.terms import Term
+
+_CLOSE = 0.75  # the share of the claim that a line must repeat to contradict it
+_RELATED = 0.4
+_NEGATIVE_PREFIX = re.compile(r"(?:un|non|in|im|dis)-?(\w{4,})")
+
+
+def flipped_negation(alignment: Alignment) -> Objection | None:
+    if not alignment.ranked:
+        return None
+    best = alignment.ranked[0]
+    peers = [match for match in alignment.ranked if len(match.covered) >= len(best.covered)]
+    denied = [term for term in alignment.terms if term.negated]
+    for clause in {term.clause for term in denied}:
+        ours = [term for term in denied if term.clause == clause]
+        if not any(_denies(match, ours, alignment) for match in [*peers, *alignment.chosen]):
+            is_plain = alignment.share(best.covered) >= _CLOSE and ours[0] in best.found
+            reason = f"The statement denies “{ours[0].text}”, and the source does not."
+            return Objection("contradicted" if is_plain else "not_found", reason, match=best)
+    dropped = [_dropped_denial(match, alignment) for match in peers]
+    if (term := dropped[0]) and all(dropped) and alignment.share(best.covered) >= _RELATED:
+        reason = f"The source denies “{term.text}”, and the statement does not."
+        return Objection(_verdict(best, alignment), reason, match=best)
+    return None
+
+
+def opposite_word(alignment: Alignment) -> Objection | None:
+    for match in alignment.ranked[:1]:
+        for ours in alignment.terms:
+            if ours.kind != "word" or any(
+                ours in m.found and len(m.covered) >= len(match.covered) for m in alignment.ranked
+            ):
+                continue
+            for theirs in match.line.terms:
+                if (
+                    theirs in match.repeated
+                    or ours.negated != theirs.negated
+                    or not _are_opposed(ours, theirs)
+                ):
+                    continue
+                if (
+                    _fit([ours], alignment.terms, [theirs], match.line.terms) >= 1
+                    or alignment.share(match.covered) >= 0.6
+                ):
+                    reason = f"The source says “{theirs.text}”, not “{ours.text}”."
+                    return Objection(_verdict(match, alignment, but=1), reason, match=match)
+    return None
+
+
+def swapped_roles(alignment: Alignment) -> Objection | None:
+    """Two names or figures, each of which stands where the source has the other."""
+    for match in alignment.ranked[:1]:
+        if match.line.is_cell or alignment.share(match.covered) < _RELATED:
+            break
+        placed = {
+            tuple(run_of(ours, alignment.terms)): run_of(found[0], match.line.terms)
+            for ours, found in match.found.items()
+            if len(found) == 1
+        }
+        for first, second in combinations(sorted(placed, key=lambda run: run[0].start), 2):
+            if _are_swapped(list(first), list(second), placed[first], placed[second], alignment, match):
+                one, other = (alignment.text[run[0].start : run[-1].end] for run in (first, second))
+                reason = f"The source has {one} and {other} the other way round."
+                return Objection(_verdict(match, alignment), reason, match=match)
+    return None
+
+
+def _verdict(match: Match, alignment: Alignment, but: int = 0) -> Doubt:
+    return "contradicted" if len(match.covered) >= _CLOSE * (len(alignment.terms) - but) else "not_found"
+
+
+def _has_denial(text: str) -> bool:
+    return not vocabulary.DENIALS.isdisjoint(re.findall(r"\w+", text.lower()))
+
+
+def _denies(match: Match, ours: list[Term], alignment: Alignment) -> bool:
+    """Whether the line has a denial that may be the claim's."""
+    theirs = match.line.terms
+    clauses = {term.clause for denied in ours for term in match.found.get(denied, [])}
+    if any(term.negated and (term.clause in clauses or not clauses) for term in theirs):
+        return True
+    if any(_are_opposed(denied, term) for denied in ours for term in theirs if term not in match.repeated):
+        return True
+    spare = [
+        term for term in theirs if term not in match.repeated and (term.clause in clauses or not clauses)
+    ]
+    return any(term.text.lower() in vocabulary.DENIALS for term in spare)
+
+
+def _dropped_denial(match: Match, alignment: Alignment) -> Term | None:
+    for ours, found in match.found.items():
+        if not all(theirs.negated for theirs in found):
+            continue
+        index = match.line.terms.index(found[0])
+        head = match.line.terms[index - 1]
+        if index and head.negated and head not in match.repeated and ours.kind != "word":
+            continue  # "did not stop Acme" denies nothing of Acme
+        clause = [term for term in alignment.terms if term.clause == ours.clause]
+        if not any(term.negated or (term not in match.found and _has_denial(term.text)) for term in clause):
+            return ours
+    return None
+
+
+def _are_opposed(ours: Term, theirs: Term) -> bool:
+    if theirs.key in vocabulary.opposites(ours.key):
+        return True
+    shorter, longer = sorted((ours.text.lower(), theirs.text.lower()), key=len)
+    return longer.endswith(shorter) and bool(
+        (bare := _NEGATIVE_PREFIX.fullmatch(longer)) and bare[1] == shorter
+    )
+
+
+def _are_swapped(
+    first: list[Term],
+    second: list[Term],
+    own: list[Term],
+    other: list[Term],
+    alignment: Alignment,
+    match: Match,
+) -> bool:
+    if first[0].kind != second[0].kind or own == other:
+        return False
+    between = re.findall(r"\w+", alignment.text[first[-1].end : second[0].start].lower())
+    linking = [term for term in alignment.terms if first[-1].end <= term.start < second[0].start]
+    is_list = all(term.kind == first[0].kind for term in linking) and first[0].clause != second[0].clause
+    if (
+        not between
+        or is_list
+        or (len(linking) < 2 and between[0] in vocabulary.MUTUAL and between[-1] in vocabulary.MUTUAL)
+    ):
+        return False
+    ours, theirs = alignment.terms, match.line.terms
+    if first[0].kind == "name" and _differ_in_voice(first, second, own, other, linking, match):
+        return True
+    straight = _fit(first, ours, own, theirs) + _fit(second, ours, other, theirs)
+    crossed = _fit(first, ours, other, theirs), _fit(second, ours, own, theirs)
+    needed = 6 if first[0].kind == "word" else 3
+    return min(crossed) >= 1 and sum(crossed) >= max(straight + needed, 2 * straight)
+
+
+def _differ_in_voice(
+    first: list[Term],
+    second: list[Term],
+    own: list[Term],
+    other: list[Term],
+    linking: list[Term],
+    match: Match,
+) -> bool:
+    """ "A bought B" against "A was bought by B"."""
+    if len(linking) != 1 or own[0].start > other[0].start:
+        return False
+    verbs = [term for term in match.found.get(linking[0], []) if own[0].start < term.start < other[0].start]
+    links = {second[0].before, other[0].before}
+    return any(
+        links == {"by", verb.key} and verb.after == other[0].before.replace(verb.key, other[0].key)
+        for verb in verbs
+    )
+
+
+def _fit(ours: list[Term], claim: list[Term], theirs: list[Term], line: list[Term]) -> float:
+    """How alike the surroundings of two runs of terms are, from 0 to 4."""
+    pairs = zip(_surroundings(ours, claim), _surroundings(theirs, line), strict=True)
+    return sum((1 if mine.isalnum() or len(mine) > 1 else 0.5) for mine, other in pairs if mine == other)
+
+
+def _surroundings(run: list[Term], terms: list[Term]) -> tuple[str, str, str, str]:
+    first, last = terms.index(run[0]), terms.index(run[-1])
+    previous = terms[first - 1].key if first else ""
+    following = terms[last + 1].key if last + 1 < len(terms) else ""
+    return previous, run[0].before, run[-1].after, following

@@ -1,0 +1,138 @@
+"""The verdict that needs no model, and whether it needs a second opinion."""
+
+from dataclasses import dataclass
+
+from agent.reading.embedding import Embedder
+from agent.report.checks import vocabulary
+from agent.report.checks.alignment import Alignment, Match
+from agent.report.checks.claim import Claim, Judgement
+from agent.report.checks.lines import Page
+from agent.report.checks.objections import objections
+from agent.report.checks.score import overlap, support
+from agent.report.checks.terms import column_of
+
+MAX_QUOTE = 600
+_FOLLOWS_CLOSELY = 0.7
+_UNRELATED = 0.15
+_NOT_SAID = "The source does not say this."
+
+
+@dataclass(frozen=True)
+class Finding:
+    judgement: Judgement
+    alignment: Alignment
+    is_doubtful: bool = False
+    is_refuted: bool = False  # no model may call it supported
+
+
+def examine(claim: Claim, pages: list[Page], embedder: Embedder | None) -> Finding:
+    alignment = Alignment(claim.text, pages)
+    if not (alignment.terms and alignment.matches):
+        return _wordless(claim, alignment)
+    is_related = alignment.is_translated or alignment.share(alignment.covered) >= _UNRELATED
+    if against := objections(claim, alignment):
+        quotes = _quotes(alignment, against[0].match)
+        judgement = Judgement(verdict=against[0].verdict, reason=against[0].reason, quotes=quotes)
+        is_refuted = any(objection.is_final for objection in against)
+        return Finding(judgement, alignment, is_related and not is_refuted, is_refuted)
+
+    concludes = claim.inference or alignment.is_computed
+    if concludes:
+        passes, is_settled = is_related, is_related
+    else:
+        is_settled = _follows_closely(alignment)
+        passes = is_settled or _passes(alignment, embedder)
+    reason = "It follows from the source." if concludes else "The source says this."
+    judgement = Judgement(
+        verdict="supported" if passes else "not_found",
+        reason=reason if passes else _what_is_unsaid(alignment),
+        quotes=_quotes(alignment),
+    )
+    return Finding(judgement, alignment, is_doubtful=(is_related or concludes) and not is_settled)
+
+
+def _wordless(claim: Claim, alignment: Alignment) -> Finding:
+    """A claim such as "It is." can only be found as it stands."""
+    text = claim.text.strip()
+    quotes = {index: text for index, passage in enumerate(claim.evidence) if text and text in passage.text}
+    verdict = Judgement(verdict="supported", reason="The source says this.", quotes=quotes)
+    judgement = verdict if quotes else Judgement(verdict="not_found", reason=_NOT_SAID)
+    return Finding(judgement, alignment, is_doubtful=bool(text and alignment.matches and not quotes))
+
+
+def _passes(alignment: Alignment, embedder: Embedder | None) -> bool:
+    anchors = [term for term in alignment.terms if term.kind != "word" and term in alignment.covered]
+    has_figure = any(term.kind == "number" for term in anchors)
+    if alignment.is_translated:
+        return has_figure or len(anchors) >= 2 or overlap(alignment)["close"] >= 0.5
+    if column := column_of(alignment.text):
+        # The column's name is the writer's own, but the row and the value are the source's.
+        rest = [term in alignment.covered for term in alignment.terms if term.start not in column]
+        if rest and all(rest) and not has_figure:
+            return True
+    return overlap(alignment)["words"] > 0 and support(alignment, embedder) >= 0.5
+
+
+def _follows_closely(alignment: Alignment) -> bool:
+    shares = overlap(alignment)
+    if shares["close"] < _FOLLOWS_CLOSELY or shares["words"] < 0.6:
+        return False
+    best = alignment.ranked[0]
+    added = [term for term in alignment.terms if term not in alignment.covered]
+    left_out = [term for term in best.line.terms if term not in best.repeated]
+    replaces = any(
+        (ours.before, ours.after) == (theirs.before, theirs.after) for ours in added for theirs in left_out
+    )
+    overstates = any(term.text.lower() in vocabulary.ABSOLUTES for term in added)
+    return not (replaces or overstates or _drops_a_reservation(best, alignment))
+
+
+def _drops_a_reservation(match: Match, alignment: Alignment) -> bool:
+    """ "May cause" is not "causes"."""
+    if any(word in vocabulary.RESERVATIONS for word in alignment.text.lower().split()):
+        return False
+    return any(
+        term.before in vocabulary.RESERVATIONS
+        or (term.text in vocabulary.RESERVATIONS and term not in match.repeated)
+        for term in match.line.terms
+        if term.clause in {repeated.clause for repeated in match.repeated}
+    )
+
+
+def _what_is_unsaid(alignment: Alignment) -> str:
+    added = list(dict.fromkeys(f"“{term.text}”" for term in alignment.terms if term not in alignment.covered))
+    if not added or alignment.is_translated or alignment.share(alignment.covered) < _UNRELATED:
+        return _NOT_SAID
+    return f"The source does not say this, and has nothing on {', '.join(added[:4])}."
+
+
+def _quotes(alignment: Alignment, first: Match | None = None) -> dict[int, str]:
+    """For each passage that bears on the claim its best line, widened to take in its other useful ones."""
+    spans: dict[int, tuple[int, int]] = {}
+    useful = [first] if first else alignment.chosen
+    as_good = [match for match in alignment.ranked if not first and alignment.share(match.covered) >= 0.5]
+    for match in [*useful, *as_good]:
+        index, (start, end) = alignment.pages.index(match.page), _window(match)
+        known = spans.setdefault(index, (start, end))
+        widened = min(start, known[0]), max(end, known[1])
+        if match in useful and widened[1] - widened[0] <= MAX_QUOTE:
+            spans[index] = widened
+    return {index: alignment.pages[index].passage.text[start:end] for index, (start, end) in spans.items()}
+
+
+def _window(match: Match) -> tuple[int, int]:
+    """A line, or of a very long one the stretch that repeats most."""
+    start, end = match.line.span
+    if end - start <= MAX_QUOTE or match.line.is_cell or not match.found:
+        return start, end
+    places = [found[:20] for found in match.found.values()]
+    first = max(
+        (term.start for found in places for term in found),
+        key=lambda at: sum(
+            any(at <= term.start < at + MAX_QUOTE - 100 for term in found) for found in places
+        ),
+    )
+    left = match.line.text.rfind(" ", 0, max(0, first - 60)) + 1
+    left = left if first - left < 100 else first
+    right = match.line.text.rfind(" ", left + MAX_QUOTE - 40, left + MAX_QUOTE)
+    return start + left, min(end, start + (right if right > 0 else left + MAX_QUOTE))

@@ -1,0 +1,65 @@
+"""Everything that the rules hold against a claim."""
+
+from collections.abc import Iterator
+
+from agent.reading.document import Passage
+from agent.report.checks import absences, distortions
+from agent.report.checks.alignment import Alignment
+from agent.report.checks.claim import Claim
+from agent.report.checks.lines import read
+from agent.report.checks.objection import Doubt, Objection
+from agent.report.checks.rivals import rival_figure, rival_name, run_of
+from agent.report.checks.terms import Term
+
+
+def objections(claim: Claim, alignment: Alignment) -> list[Objection]:
+    """The gravest first."""
+    asked = Alignment(claim.text, [read(Passage(text=claim.question))]).covered if claim.question else set()
+    asked = {term for term in alignment.terms if term.start in {other.start for other in asked}}
+    distorted = [
+        distortions.flipped_negation(alignment),
+        distortions.opposite_word(alignment),
+        distortions.swapped_roles(alignment),
+    ]
+    # A conclusion may go beyond its evidence, but not against it.
+    concludes = claim.inference or alignment.is_computed
+    found = [
+        *_against_figures(alignment, asked if concludes else set(), concludes),
+        *_against_names(alignment, asked, concludes),
+        *filter(None, [absences.invented_quotation(alignment, claim.question * concludes)]),
+        *(one for one in distorted if one and (one.verdict == "contradicted" or not concludes)),
+    ]
+    return sorted(found, key=lambda one: (one.verdict != "contradicted", not one.is_final))
+
+
+def _against_figures(alignment: Alignment, asked: set[Term], concludes: bool) -> Iterator[Objection]:
+    missing = list(absences.missing_figures(alignment, asked))
+    for term in alignment.terms:
+        if not term.is_figure or (concludes and term not in missing):
+            continue
+        is_final = term in missing and not absences.could_be_derived(term, alignment)
+        if not concludes and (rival := rival_figure(term, alignment)):
+            reason = f"The source gives {rival.term.text} for this, not {term.text}."
+            is_plain = term in missing or rival.fit == 1
+            is_final = is_final or (rival.match.line.is_cell and rival.fit == 1)
+            yield Objection("contradicted" if is_plain else "not_found", reason, is_final, rival.match)
+        elif term in missing:
+            yield Objection("not_found", f"The source does not give {term.text}.", is_final)
+
+
+def _against_names(alignment: Alignment, asked: set[Term], concludes: bool) -> Iterator[Objection]:
+    missing = list(absences.missing_names(alignment, asked, inference=concludes))
+    for term in alignment.terms:
+        if term.kind != "name" or (concludes and term not in missing):
+            continue
+        name = _written(run_of(term, alignment.terms), alignment.text)
+        if not concludes and (rival := rival_name(term, alignment)):
+            other = _written(run_of(rival.term, rival.match.line.terms), rival.match.line.text)
+            verdict: Doubt = "contradicted" if rival.fit == 1 else "not_found"
+            yield Objection(verdict, f"The source names {other} here, not {name}.", match=rival.match)
+        elif term in missing:
+            yield Objection("not_found", f"The source does not mention {name}.")
+
+
+def _written(run: list[Term], text: str) -> str:
+    return text[run[0].start : run[-1].end]

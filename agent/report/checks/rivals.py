@@ -1,0 +1,128 @@
+"""Another figure or name that the evidence has in the very place of the claim's."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from agent.report.checks.alignment import Alignment, Match
+from agent.report.checks.terms import Term
+
+_LINES_SEARCHED = 40
+_CLOSE = 0.75
+
+
+@dataclass(frozen=True)
+class Rival:
+    term: Term
+    match: Match
+    fit: float  # how much of the rest of the claim it accounts for
+
+
+def rival_figure(ours: Term, alignment: Alignment) -> Rival | None:
+    """A different figure that the evidence gives for what the claim says `ours` is."""
+    subject = _subject(ours, alignment.terms)
+    owners = [(match, own) for match in alignment.ranked for own in match.found.get(ours, [])]
+    rivals = []
+    for match in alignment.ranked[:_LINES_SEARCHED]:
+        for theirs in match.line.terms:
+            if theirs in match.found.get(ours, []) or not comparable(ours, theirs):
+                continue
+            near, scope = _said_of(theirs, match, subject)
+            if not near or _is_about_another(theirs, match, subject - scope):
+                continue
+            if not owners and theirs in match.repeated:
+                continue
+            if all(_is_displaced(own, home, subject, near, scope) for home, own in owners):
+                rivals.append((len(scope), len(near), Rival(theirs, match, len(scope) / len(subject))))
+    best = max(rivals, key=lambda rival: rival[:2], default=None)
+    return best[2] if best and best[2].fit >= _CLOSE else None
+
+
+def rival_name(ours: Term, alignment: Alignment) -> Rival | None:
+    """A different name between the same words, in the line that says all the rest of the claim."""
+    name = run_of(ours, alignment.terms)
+    rest = set(alignment.terms) - set(name)
+    fit = {match: len(rest & match.covered) / max(1, len(rest)) for match in alignment.ranked}
+    best = max(fit.values(), default=0)
+    if best < _CLOSE or any(ours in match.found and fit[match] >= best - 0.15 for match in fit):
+        return None
+    for match in filter(lambda match: fit[match] == best, fit):
+        for theirs in match.line.terms:
+            if theirs.kind == "name" and theirs not in match.repeated:
+                other = run_of(theirs, match.line.terms)
+                same_before, same_after = name[0].before == other[0].before, name[-1].after == other[-1].after
+                if (same_before and same_after) or (match.line.is_cell and best == 1):
+                    return Rival(theirs, match, best)
+    return None
+
+
+def comparable(ours: Term, theirs: Term) -> bool:
+    if ours.days or theirs.days:
+        return any(day.differs_from(other) for day in ours.days for other in theirs.days)
+    mine, other = ours.quantity, theirs.quantity
+    if not (mine and other) or mine.is_label != other.is_label or theirs.text.lower() == "one":
+        return False
+    return mine.unit == other.unit or not theirs.after or (not ours.after and not mine.unit)
+
+
+def run_of(term: Term, terms: list[Term]) -> list[Term]:
+    """The whole name of which a term is a part."""
+    first = last = terms.index(term)
+    while first > 0 and _joined(terms[first - 1], terms[first]):
+        first -= 1
+    while last + 1 < len(terms) and _joined(terms[last], terms[last + 1]):
+        last += 1
+    return terms[first : last + 1]
+
+
+def _joined(first: Term, second: Term) -> bool:
+    return first.kind == second.kind == "name" and second.start - first.end <= 1
+
+
+def _subject(ours: Term, terms: list[Term]) -> set[Term]:
+    """What the claim says about a figure: all but the clauses that have a figure of that kind of their own."""
+    others = {term.clause for term in terms if term is not ours and _same_kind(term, ours)} - {ours.clause}
+    return {term for term in terms if term.clause not in others and not _same_kind(term, ours)}
+
+
+def _same_kind(first: Term, second: Term) -> bool:
+    return first is second or comparable(first, second)
+
+
+def _clause(theirs: Term, match: Match) -> Iterator[Term]:
+    """The figure's clause, with the clauses before it that have no such figure: "In 2021, it was 5"."""
+    terms = match.line.terms
+    taken = [term.clause for term in terms if term.clause < theirs.clause and _same_kind(term, theirs)]
+    is_last = not any(term.clause > theirs.clause and _same_kind(term, theirs) for term in terms)
+    for term in terms:
+        if max(taken, default=-1) < term.clause and (term.clause <= theirs.clause or is_last):
+            yield term
+
+
+def _said_of(theirs: Term, match: Match, subject: set[Term]) -> tuple[set[Term], set[Term]]:
+    """The claim's terms in a figure's own clause, and those that it may also inherit from before."""
+    clause = set(_clause(theirs, match))
+    near = {term for term in subject if clause.intersection(match.found.get(term, []))}
+    earlier = {term for term in subject if any(t.start < theirs.start for t in match.found.get(term, []))}
+    if any(term.days and term is not theirs for term in clause):
+        earlier = {term for term in earlier if not term.days}
+    return near, near | earlier | (match.given & subject)
+
+
+def _is_about_another(theirs: Term, match: Match, unmatched: set[Term]) -> bool:
+    """A figure for another year or another company is no rival."""
+    kinds = {term.kind for term in unmatched} - {"word"}
+    return any(
+        term.kind in kinds and term not in match.repeated
+        for term in _clause(theirs, match)
+        if term is not theirs
+    )
+
+
+def _is_displaced(own: Term, home: Match, subject: set[Term], near: set[Term], scope: set[Term]) -> bool:
+    """Whether the evidence has the claim's figure, but says it of something else."""
+    own_near, _ = _said_of(own, home, subject)
+    explained = {theirs for term in subject for theirs in home.found.get(term, [])}
+    has_other_subject = any(t not in explained and not _same_kind(t, own) for t in _clause(own, home))
+    is_listed = "respectively" in home.line.text
+    inherited = home.given if not home.line.is_cell else frozenset()
+    return own_near <= scope and bool(near - own_near - inherited) and has_other_subject and not is_listed

@@ -1,0 +1,94 @@
+"""What the checks know about words: which mean the same, which the opposite, and which are no names."""
+
+from functools import cache
+from importlib.resources import files
+
+from agent.reading.words import words
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+NEGATORS = _set(
+    "not no never none neither nor cannot nobody nothing nicht kein keine keinen keiner keinem nie niemals "
+    "pas jamais aucun aucune nunca ningún não non niet geen не нет"
+)
+# These deny something too, so they excuse a "not" in the other text, but are too vague to contradict one.
+DENIALS = _set(
+    "without fail fails failed failing failure lack lacks lacked lacking refuse refused refuses deny denied "
+    "denies unable impossible unlikely unknown unclear unavailable absent absence rarely hardly little few "
+    "free except instead rather stop stopped ban banned prohibited prevent prevents avoid declined rejected "
+    "excluded excludes excluding removed disabled false zero yet ohne sans sin"
+)
+# What follows these is not asserted.
+RESERVATIONS = _set(
+    "may might could would if whether allegedly alleged rumored rumoured plan plans planned planning propose "
+    "proposed proposes aims hopes expects expected intends considering myth falsely denied denies"
+)
+ABSOLUTES = _set("all every always only never entirely exclusively sole solely first last most best")
+CLAUSE_BREAKS = _set(
+    ", ; ( ) — ， ； 、 and but while whereas although though versus vs compared und et aber"
+)
+# "A married B" is as true as "B married A".
+MUTUAL = _set(
+    "and or with between is are was were as vs versus v married marry marries met meets played plays faced "
+    "borders joined equals said says called named known alias und et"
+)
+# Parts of a name that a source may leave out.
+TITLES = _set(
+    "mr mrs ms dr prof professor sir st saint jr sr inc corp corporation co company ltd llc plc gmbh ag group "
+    "president ceo chief minister king queen lord general university college school city county state "
+    "award awards fy cy i ii ad bc ce am pm tv"
+)
+
+
+def sense(stem: str) -> str:
+    """One key for all the words that mean the same."""
+    return _senses().get(stem, stem)
+
+
+def opposites(key: str) -> frozenset[str]:
+    return _opposites().get(key, frozenset())
+
+
+def is_common(word: str) -> bool:
+    """Whether a word that opens a sentence is an ordinary one rather than a name."""
+    return all(stem in _common() for stem in words(word))
+
+
+def place(name: str) -> str | None:
+    """One key for a country's names and adjectives in several languages."""
+    return _places().get(name.lower().replace(".", ""))
+
+
+def long_place_names() -> list[str]:
+    return [name for name in _places() if " " in name]
+
+
+def _lines(name: str) -> list[str]:
+    text = (files(__package__) / "wordlists" / f"{name}.txt").read_text(encoding="utf-8")
+    return [line for line in text.splitlines() if line and not line.startswith("#")]
+
+
+@cache
+def _senses() -> dict[str, str]:
+    groups = [words(side) for line in _lines("senses") for side in line.split("|")]
+    return {stem: group[0] for group in groups for stem in group}
+
+
+@cache
+def _opposites() -> dict[str, frozenset[str]]:
+    lines = [{words(side)[0] for side in line.split("|")} for line in _lines("senses")]
+    return {key: frozenset(keys - {key}) for keys in lines for key in keys}
+
+
+@cache
+def _common() -> frozenset[str]:
+    return frozenset(words(" ".join([*_lines("common"), *_senses(), *DENIALS, *ABSOLUTES, *TITLES])))
+
+
+@cache
+def _places() -> dict[str, str]:
+    lines = [line.split(", ") for line in _lines("places")]
+    return {name: names[0] for names in lines for name in names}

@@ -1,0 +1,136 @@
+"""A fact-check: the claims of a text, each searched for, read up on and judged."""
+
+import asyncio
+import re
+from collections.abc import Iterator
+
+from agent import cues
+from agent.events import Reading, Searched, Searching, Thought, Working
+from agent.library import Library
+from agent.reading.document import Document, Passage
+from agent.reading.words import sentences, words
+from agent.report.checks.checker import Checker, Claim, Judgement
+from agent.report.ledger import Evidence
+from agent.report.types import Verdict
+from agent.report.wording import shortened, source_name
+from agent.search.provider import Query
+from agent.state import RunState
+from agent.surroundings import Surroundings
+from agent.tools.read import present
+from agent.tools.tool import Run
+
+Checked = tuple[str, Verdict, Evidence | None, str]
+
+SEARCHES_AT_ONCE = 4
+PAGES_PER_CLAIM = 3
+CHARS_PER_PAGE = 2_400
+_MARKS = re.compile(r"^\s*(?:[-*+•>#]+|\d{1,2}[.)])\s+|\*\*|\s?\[\d+\]")
+_PRONOUN = re.compile(r"(?:It|Its|He|His|She|Her|They|Their)\b")
+_SUBJECT = re.compile(r"[A-Z][\w-]+(?: (?:of )?[A-Z][\w-]+)*")
+_ORDER: tuple[Verdict, ...] = ("supported", "contradicted", "not_found")
+
+
+async def verify(
+    state: RunState, surroundings: Surroundings, library: Library, checker: Checker
+) -> list[Checked]:
+    """Each claim with its verdict, and the passage and quote that show it."""
+    run = Run(state, state.main, surroundings)
+    claims = list(claims_in(state.topic))
+    run.emit(Thought(text="Checking each claim against its sources.", plan=claims))
+    desk = _Sources(run, library)
+    async with asyncio.TaskGroup() as group:
+        found = [group.create_task(desk.evidence_for(query)) for query in _queries(claims)]
+
+    run.emit(Working(activity="checking"))
+    # Each source is judged alone, so that pieces of several cannot add up to a claim that none makes.
+    cases = [(number, passages) for number, task in enumerate(found) for passages in task.result()]
+    judgements, usage = await checker.check(
+        [Claim(text=claims[number], evidence=_titled(passages, state)) for number, passages in cases],
+        ask_model=state.question.use_model,
+    )
+    state.budget.charge(usage)
+    judged: list[list[tuple[Judgement, list[Evidence]]]] = [[] for _ in claims]
+    for (number, passages), judgement in zip(cases, judgements, strict=True):
+        judged[number].append((judgement, passages))
+    return [_decided(claim, opinions) for claim, opinions in zip(claims, judged, strict=True)]
+
+
+def claims_in(text: str) -> Iterator[str]:
+    """The sentences that assert something, each once."""
+    lines = re.split(r"\n(?![a-z])", cues.without_links(text))
+    found = (_MARKS.sub("", sentence) for line in lines for sentence in sentences(_MARKS.sub("", line)))
+    stated = [" ".join(sentence.split()) for sentence in found if len(words(sentence)) >= 2]
+    asserted = [sentence for sentence in stated if not sentence.endswith(("?", "？", ":"))]
+    yield from dict.fromkeys(asserted or stated)
+
+
+def _queries(claims: list[str]) -> Iterator[str]:
+    """A claim that opens with a pronoun is searched for with the last subject that was named."""
+    subject = ""
+    for claim in claims:
+        if _PRONOUN.match(claim):
+            yield f"{subject} {claim}".strip()
+        else:
+            subject = next((name for name in _SUBJECT.findall(claim) if words(name)), subject)
+            yield claim
+
+
+class _Sources:
+    """Finds passages for the claims of one run, and opens no page twice."""
+
+    def __init__(self, run: Run, library: Library) -> None:
+        self._run, self._state, self._library = run, run.state, library
+        self._turn = asyncio.Semaphore(SEARCHES_AT_ONCE)
+        self._opening: dict[str, asyncio.Lock] = {}
+        self._documents: dict[str, Document] = {}
+        self._supplied = [url for url, source in run.state.ledger.sources.items() if source.supplied]
+
+    async def evidence_for(self, query: str) -> list[list[Evidence]]:
+        """The passages of each source that may settle a claim, the asker's own sources first."""
+        urls = dict.fromkeys([*self._supplied, *await self._search(query)])
+        return list(filter(None, await asyncio.gather(*(self._read(url, query) for url in urls))))
+
+    async def _search(self, text: str) -> list[str]:
+        query = Query(text=shortened(text, 300), filters=self._state.filters)
+        async with self._turn:
+            self._run.emit(Searching(query=query.text))
+            result = await self._library.search(query, use_corpus=self._state.question.use_corpus)
+        self._state.ledger.record_search(result)
+        self._run.emit(Searched(query=query.text, hits=len(result.hits), failure=result.failure))
+        urls = [hit.url for hit in result.hits if hit.url not in self._state.ledger.rejected_urls]
+        return urls[:PAGES_PER_CLAIM]
+
+    async def _read(self, url: str, focus: str) -> list[Evidence]:
+        async with self._opening.setdefault(url, asyncio.Lock()):
+            if url not in self._documents:
+                self._documents[url] = await self._open(url)
+        document = self._documents[url]
+        if document.status != "read":
+            return []
+        passages = await self._library.reader.excerpt(document, focus, max_chars=CHARS_PER_PAGE)
+        return [self._state.ledger.record_passage(url, passage) for passage in passages]
+
+    async def _open(self, url: str) -> Document:
+        state, known = self._state, self._state.ledger.sources.get(url)
+        if known and url.startswith("attachment:"):
+            kept = await self._run.surroundings.shelf.get(known.digest or "")
+            return kept or Document(url=url, status="unreadable")
+        self._run.emit(Reading(url=url, name=source_name(url)))
+        document = await self._library.open(
+            url, public=url not in self._supplied, refresh=state.refresh, use_corpus=state.question.use_corpus
+        )
+        await present(document, [], self._run)
+        return document
+
+
+def _titled(passages: list[Evidence], state: RunState) -> list[Passage]:
+    title = state.ledger.sources[passages[0].url].title
+    return [Passage(text=passage.text, context=f"{title}\n{passage.context}") for passage in passages]
+
+
+def _decided(claim: str, opinions: list[tuple[Judgement, list[Evidence]]]) -> Checked:
+    for judgement, passages in sorted(opinions, key=lambda opinion: _ORDER.index(opinion[0].verdict)):
+        if judgement.verdict != "not_found" and judgement.quotes:
+            index, quote = next(iter(judgement.quotes.items()))
+            return claim, judgement.verdict, passages[index], quote
+    return claim, "not_found", None, ""

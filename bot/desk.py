@@ -63,7 +63,11 @@ class StoredDesk:
         return submitted
 
     async def job(self, job_id: str) -> Job | None:
-        return await self._store.read(lambda sql: (job := self._own(sql, job_id)) and self._shown(sql, job))
+        def look(sql: Sql) -> Job | None:
+            job = self._own(sql, job_id)
+            return self._shown(sql, job) if job else None
+
+        return await self._store.read(look)
 
     async def events(self, job_id: str) -> AsyncIterator[Event]:
         def look(sql: Sql, seen: int) -> tuple[list[Event], bool]:
@@ -82,7 +86,11 @@ class StoredDesk:
                 await bell.rung()
 
     async def stop(self, job_id: str) -> None:
-        await self._store.write(lambda sql: (job := self._own(sql, job_id)) and endings.stop(sql, job))
+        def stop(sql: Sql) -> None:
+            if job := self._own(sql, job_id):
+                endings.stop(sql, job)
+
+        await self._store.write(stop)
         self._node.signals.ring(job_id, WORK)
 
     async def history(self, *, thread: str | None = None, matching: str = "", limit: int = 50) -> list[Job]:
@@ -95,7 +103,7 @@ class StoredDesk:
 
     async def forget(self, thread: str) -> None:
         await self._store.write(threads.forget, self._key(thread))
-        await self._store.scrub()
+        await self._node.scrub()
 
     def _add(self, sql: Sql, job: JobRecord, files: list[File], key: str | None, thread: str | None) -> Job:
         receipt = f"{self._namespace}:{key}"
@@ -147,16 +155,26 @@ def _storable(text: str) -> str:
 
 
 @asynccontextmanager
-async def open_desk(settings: Settings, namespace: str, loop: "Loop | None" = None) -> AsyncIterator[Desk]:
-    """For the terminal and MCP. Raises `StoreError`, here or later, if the store cannot be used."""
+async def open_desk(
+    settings: Settings, namespace: str, loop: "Loop | None" = None, *, eager: bool = False
+) -> AsyncIterator[Desk]:
+    """For the terminal and MCP. Raises `StoreError`, here or later, if the store cannot be used.
+
+    The models and the corpus are opened at the first question, or at once if `eager`.
+    """
     async with open_node(settings, foreground=True) as node, AsyncExitStack() as stack:
 
         async def open_research() -> "Loop":
+            if loop:
+                return loop
             from bot.research import open_loop
 
-            return loop or await stack.enter_async_context(open_loop(settings, node.page_cache))
+            return await stack.enter_async_context(open_loop(settings, node.page_cache))
 
+        foreground = Foreground(node, open_research)
         try:
-            yield StoredDesk(node, namespace, Foreground(node, open_research))
+            if eager:
+                await foreground.start()
+            yield StoredDesk(node, namespace, foreground)
         finally:
             await node.halt()  # before the loop that its jobs use is closed

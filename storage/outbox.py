@@ -54,5 +54,9 @@ def remove(sql: Sql, key: str) -> None:
     sql.run("DELETE FROM outbox WHERE key = ?", key)
 
 
+def holds(sql: Sql, key: str) -> bool:
+    return bool(sql.value("SELECT 1 FROM outbox WHERE key = ?", key))
+
+
 def size(sql: Sql) -> int:
     return int(sql.value("SELECT COUNT(*) FROM outbox"))

@@ -10,6 +10,7 @@ from storage.jobs import JobRecord
 class Asked(BaseModel):
     incoming: Incoming
     private: bool = False
+    repeats: bool = False  # an earlier question, by a button, so it has its remarks already
     place: Place | None = None  # where it is answered, once that thread is open
 
     @classmethod

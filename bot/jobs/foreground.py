@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from bot.jobs.node import Node
 from bot.jobs.run import Lost, Run
-from bot.jobs.signals import POLL_SECONDS
+from bot.jobs.signals import POLL_SECONDS, WORK
 from storage import jobs, queue
 from storage.sql import StoreError
 
@@ -29,7 +29,7 @@ class Foreground:
         async with self._opening:
             if self._loop is None:
                 self._loop = await self._open_loop()
-                self._node.repeat(self._dispatch, POLL_SECONDS, on_work=True)
+                self._node.repeat(self._dispatch, POLL_SECONDS, on=WORK)
 
     async def _dispatch(self) -> None:
         node = self._node

@@ -3,12 +3,13 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from contextvars import Context
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from bot.jobs.presence import BEAT_SECONDS, Presence
-from bot.jobs.signals import POLL_SECONDS, WORK, Signals
+from bot.jobs.retention import expire
+from bot.jobs.signals import FORGOT, POLL_SECONDS, WORK, Bell, Signals
 from bot.settings import Settings
 from storage.documents import StoredPageCache
 from storage.sql import Sql, StoreError
@@ -17,6 +18,8 @@ from storage.store import Store, open_store
 log = logging.getLogger(__name__)
 P = ParamSpec("P")
 T = TypeVar("T")
+
+HOUR = 3600
 
 
 class Node:
@@ -36,6 +39,10 @@ class Node:
     ) -> T:
         """A write that work in progress depends on."""
         return await self.patiently(lambda: self.store.write(work, *args, **kwargs))
+
+    async def recall(self, work: Callable[Concatenate[Sql, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """A read that work in progress depends on."""
+        return await self.patiently(lambda: self.store.read(work, *args, **kwargs))
 
     async def patiently(self, action: Callable[[], Awaitable[T]]) -> T:
         """A server waits until the store works again, and so loses nothing. A terminal gives the error."""
@@ -57,16 +64,21 @@ class Node:
             self._tasks[name] = asyncio.create_task(_logged(work), name=name, context=Context())
             self._tasks[name].add_done_callback(lambda _: self._tasks.pop(name))
 
-    def repeat(self, chore: Callable[[], Awaitable[None]], seconds: float, *, on_work: bool = False) -> None:
-        """Runs it now and then every so often. With `on_work`, also whenever `WORK` is rung."""
+    def repeat(self, chore: Callable[[], Awaitable[None]], seconds: float, *, on: str | None = None) -> None:
+        """Runs it now and then every so often. Also whenever the topic `on` is rung."""
 
         async def keep_at_it() -> None:
-            with self.signals.listen(WORK) as bell:
+            with self.signals.listen(on) if on else nullcontext(Bell()) as bell:
                 while True:
                     await _logged(chore)
-                    await (bell.rung(seconds) if on_work else asyncio.sleep(seconds))
+                    await bell.rung(seconds)
 
         self.spawn(chore.__qualname__, keep_at_it)
+
+    async def scrub(self) -> None:
+        """Follows up on forgotten threads, in the database's log and in the job engine."""
+        await self.store.scrub()
+        self.signals.ring(FORGOT)
 
     async def halt(self) -> None:
         self._halted = True
@@ -78,6 +90,9 @@ class Node:
     async def _beat(self) -> None:
         if await self.presence.beat():
             self.signals.ring(WORK)
+
+    async def _expire(self) -> None:
+        await expire(self.store, self.settings)
 
 
 async def _logged(work: Callable[[], Awaitable[None]]) -> None:
@@ -97,6 +112,7 @@ async def open_node(settings: Settings, *, foreground: bool) -> AsyncIterator[No
         async with node.presence:
             node.repeat(node._beat, BEAT_SECONDS)
             node.repeat(node.signals.poll, POLL_SECONDS)
+            node.repeat(node._expire, HOUR)
             try:
                 yield node
             finally:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from agent.errors import InputError
 from agent.events import Event
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from agent.loop import Loop
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
 
 class Lost(Exception):
@@ -50,7 +49,7 @@ class Run:
     async def advance(self) -> None:
         """One step. Raises only `Lost`, or `StoreError` in the foreground: any other fault is the ending."""
         try:
-            self.state = self.state or await self._read(lambda sql: runs.state(sql, self.job.id))
+            self.state = self.state or await self._node.recall(lambda sql: runs.state(sql, self.job.id))
             with self._node.signals.listen(self.job.id) as bell:
                 await self._exchange()
                 if not self.over:
@@ -99,7 +98,7 @@ class Run:
 
     async def _step(self) -> None:
         if self.state is None:
-            memory, files = await self._read(
+            memory, files = await self._node.recall(
                 lambda sql: (threads.memory(sql, self.job.thread), runs.files(sql, self.job.id))
             )
             self.state = await self._loop.start(self.job.question, memory, self._surroundings, files)
@@ -115,7 +114,7 @@ class Run:
             self._events = []
             await self._write(lambda sql: runs.add_events(sql, self.job.id, events))
             self._node.signals.ring(self.job.id)
-        job, steering = await self._read(lambda sql: (self._own(sql), runs.steering(sql, self.job.id)))
+        job, steering = await self._node.recall(lambda sql: (self._own(sql), runs.steering(sql, self.job.id)))
         self._stopping = job.stopping
         if self.state:
             for text in steering[len(self.state.steering) :]:
@@ -129,6 +128,7 @@ class Run:
         def save(sql: Sql, state_json: str, usd: float) -> None:
             self._own(sql)
             runs.save_state(sql, self.job.id, state_json)
+            jobs.update(sql, self.job.id, tries=0)
             spending.charge(sql, self.job.id, usd)
 
         # A retry takes the state afresh, so that it cannot overwrite a later one.
@@ -156,9 +156,6 @@ class Run:
         if job is None or job.worker != self._node.id:
             raise Lost
         return job
-
-    async def _read(self, work: Callable[[Sql], T]) -> T:
-        return await self._node.patiently(lambda: self._node.store.read(work))
 
     async def _write(self, work: Callable[[Sql], None]) -> None:
         def if_still_own(sql: Sql) -> None:

@@ -1,0 +1,1 @@
+"""Everything that `footnote serve` offers over HTTP."""

@@ -1,0 +1,85 @@
+"""Wires a server together: the store, the research loop, the job engine and the chats."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from adapters.chat import Chat
+from adapters.desk import Desk
+from agent.errors import InputError
+from agent.loop import Loop
+from bot.chat.attendant import Attendant
+from bot.chat.delivery import Courier
+from bot.chat.intake import Intake
+from bot.desk import StoredDesk
+from bot.jobs.engine import Engine, launch_dbos
+from bot.jobs.node import Node, open_node
+from bot.jobs.signals import WORK
+from bot.metrics import Metrics
+from bot.research import open_loop, warm_up
+from bot.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+class Bot:
+    def __init__(self, node: Node, loop: Loop) -> None:
+        self.node = node
+        self.loop = loop
+        self.chats: dict[str, Chat] = {}  # those that connected, by platform
+        self.features_off: dict[str, list[str]] = {}
+        self.refused: dict[str, str] = {}  # the platforms that would not let the bot in, and why
+        self.counters = Metrics()
+
+    def desk(self, namespace: str) -> Desk:
+        return StoredDesk(self.node, namespace)
+
+    def problems(self) -> dict[str, str | None]:
+        """For the store and each chat: what is wrong with it just now, or None."""
+        connections = {platform: chat.problem() for platform, chat in self.chats.items()}
+        return {"store": self.node.presence.problem, **connections, **self.refused}
+
+    async def metrics(self) -> bytes:
+        """In Prometheus's text format."""
+        return await self.counters.exposition(self.node.store, self.problems())
+
+    async def _connect(self, chats: Sequence[Chat]) -> None:
+        """A wrong token for one platform does not keep the bot from another."""
+        for chat in chats:
+            try:
+                self.features_off[chat.platform] = await chat.connect(Intake(self.node, chat))
+                self.chats[chat.platform] = chat
+            except InputError as error:
+                self.refused[chat.platform] = str(error)
+        if self.refused and not self.chats:
+            raise InputError("\n".join(self.refused.values()))
+
+    async def _disconnect(self) -> None:
+        for outcome in await asyncio.gather(
+            *(c.close() for c in self.chats.values()), return_exceptions=True
+        ):
+            if isinstance(outcome, Exception):
+                log.warning("A chat connection did not close cleanly.", exc_info=outcome)
+
+
+@asynccontextmanager
+async def open_bot(settings: Settings, chats: Sequence[Chat], loop: Loop | None = None) -> AsyncIterator[Bot]:
+    """One at a time in a process. On leaving, whatever is unfinished is left for the next worker."""
+    async with open_node(settings, foreground=False) as node, AsyncExitStack() as stack:
+        if loop is None:
+            loop = await stack.enter_async_context(open_loop(settings, node.page_cache))
+            await warm_up(loop)  # first, since importing litellm makes a connection miss heartbeats
+        bot = Bot(node, loop)
+        engine = Engine(node, loop, bot.counters)
+        await stack.enter_async_context(launch_dbos(node))
+        stack.push_async_callback(bot._disconnect)
+        stack.push_async_callback(engine.halt)
+        stack.push_async_callback(node.halt)
+
+        await bot._connect(chats)
+        engine.start()
+        if bot.chats:
+            node.repeat(Attendant(node, bot.chats).collect, 0.5, on=WORK)
+            node.repeat(Courier(node, bot.chats, bot.counters).collect, 0.5, on=WORK)
+        yield bot

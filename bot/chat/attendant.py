@@ -1,0 +1,56 @@
+"""Sees each chat job through on its platform, from opening its thread to closing its progress message."""
+
+import asyncio
+from functools import partial
+
+from adapters.chat import Chat, Place
+from bot import logs
+from bot.chat import preparation
+from bot.chat.origin import workspace_key
+from bot.chat.pacing import EditLimiter
+from bot.chat.progress import ProgressMessage
+from bot.jobs.node import Node
+from bot.jobs.signals import WORK
+from storage import jobs, progress
+
+
+class Attendant:
+    def __init__(self, node: Node, chats: dict[str, Chat]) -> None:
+        self._node = node
+        self._chats = chats
+        self._limiters: dict[str, EditLimiter] = {}
+
+    async def collect(self) -> None:
+        for job_id in await self._node.store.write(progress.claim, self._node.id, list(self._chats)):
+            self._node.spawn(f"progress {job_id}", partial(self._attend, job_id))
+
+    async def _attend(self, job_id: str) -> None:
+        """Starts from whatever is stored, so it also takes up what a dead worker left."""
+        logs.JOB.set(job_id)
+        node = self._node
+        message, job = await node.recall(
+            lambda sql: (progress.get(sql, job_id, node.id), jobs.get(sql, job_id))
+        )
+        if message is None:
+            return
+        chat = self._chats[message.platform]
+        if message.place:
+            place: Place | None = Place.model_validate_json(message.place)
+        else:
+            place = await preparation.open_place(node, chat, job) if job else None
+        if place:
+            message.place = place.model_dump_json()
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(
+                    ProgressMessage(node, chat, self._limiter(chat, place), message, place).tend()
+                )
+                if job:
+                    tasks.create_task(preparation.gather(node, chat, job))
+        await node.persist(progress.remove, job_id, node.id)
+        node.signals.ring(WORK)
+
+    def _limiter(self, chat: Chat, place: Place) -> EditLimiter:
+        workspace = workspace_key(place)
+        if workspace not in self._limiters:
+            self._limiters[workspace] = EditLimiter(self._node, workspace, chat.edits_per_minute)
+        return self._limiters[workspace]

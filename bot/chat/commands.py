@@ -1,0 +1,138 @@
+"""The words that are commands: after the slash command, after a mention, or in a DM."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from adapters.chat import Incoming
+from agent.report.wording import counted, price, shortened
+from bot.chat.origin import Asked, person_key, workspace_key
+from bot.chat.turn import Turn
+from bot.jobs import admission, endings
+from bot.jobs.admission import Allowance
+from storage import jobs, queue, threads
+from storage.jobs import JobRecord
+
+HISTORY_LENGTH = 10
+ONLY_THE_ASKER = "Only the person who asked can stop this."
+HELP = """\
+I research a question and back every statement with a passage from its source.
+Ask with /{command} QUESTION, by mentioning me, or in a direct message. Follow up in the thread.
+Attach files or paste links to make them sources. Narrow the search with site:, -site: and since:.
+While I work, your messages in the thread steer me.
+
+After /{command} or a mention:
+deep QUESTION: research its parts in parallel, with a larger budget
+private QUESTION: answer by direct message
+stop: end the run and report what was found
+history: your latest questions
+usage: what you have used today
+forget: erase what I remember of this thread (forget all: of every thread that you began)"""
+
+
+def show_help(turn: Turn, incoming: Incoming) -> None:
+    turn.tell(HELP.format(command=turn.settings.command))
+
+
+def stop(turn: Turn, incoming: Incoming) -> None:
+    """In a thread, the asker's jobs there. Outside one, those that they have asked in the channel."""
+    place = incoming.place
+    own = [
+        job
+        for job in queue.unfinished_of(turn.sql, person_key(incoming))
+        if job.thread == place.key or (not place.thread and _was_asked_in(job, place.channel))
+    ]
+    for job in own:
+        endings.stop(turn.sql, job)
+        turn.changed_jobs.append(job.id)
+    if not own:
+        is_busy = any(not job.over for job in jobs.in_thread(turn.sql, place.key))
+        turn.tell(ONLY_THE_ASKER if is_busy else "Nothing of yours is running here.")
+
+
+def history(turn: Turn, incoming: Incoming) -> None:
+    """One's own questions only, and in a channel only those that were answered in it."""
+    own = jobs.of_person(turn.sql, person_key(incoming))
+    here = [job for job in own if (place := Asked.of(job).place) and place.channel == incoming.place.channel]
+    is_direct = incoming.kind == "direct" or any(_is_direct(job) for job in here)
+    shown = (own if is_direct else here)[:HISTORY_LENGTH]
+    heading = "Your latest questions:" if is_direct else "Your latest questions in this channel:"
+    lines = [heading, *map(_history_line, shown)] if shown else ["You have asked nothing here yet."]
+    if not is_direct:
+        lines.append("Ask me for history in a direct message to see those from everywhere.")
+    turn.tell("\n".join(lines))
+
+
+def usage(turn: Turn, incoming: Incoming) -> None:
+    found = admission.allowances(turn.sql, turn.settings, person_key(incoming), workspace_key(incoming.place))
+    turn.tell("\n".join([*map(_usage_line, found), f"The day ends {admission.midnight(turn.sql)}."]))
+
+
+def forget(turn: Turn, incoming: Incoming) -> None:
+    known = jobs.in_thread(turn.sql, incoming.place.key, limit=1000)
+    if not known and incoming.place.thread:
+        turn.tell("I remember nothing of this thread.")
+    elif not known:
+        turn.tell(
+            "I remember nothing here. To erase a thread, mention me in it with the word forget; "
+            f"/{turn.settings.command} forget all erases every thread that you began."
+        )
+    elif all(job.person != person_key(incoming) for job in known):
+        turn.tell("Only somebody who has asked me something in this thread can have me forget it.")
+    else:
+        _forget(turn, [incoming.place.key], "this thread")
+
+
+def forget_all(turn: Turn, incoming: Incoming) -> None:
+    begun = threads.started_by(turn.sql, person_key(incoming))
+    _forget(turn, begun, f"the {counted(len(begun), 'thread')} that you began")
+
+
+COMMANDS: dict[str, Callable[[Turn, Incoming], None]] = {
+    "help": show_help,
+    "stop": stop,
+    "cancel": stop,
+    "history": history,
+    "usage": usage,
+    "forget": forget,
+    "forget this thread": forget,
+    "forget all": forget_all,
+}
+# Whoever has been taken off a list can still halt and erase what is theirs.
+OPEN_TO_ALL = (stop, forget, forget_all)
+
+
+def _forget(turn: Turn, keys: list[str], what: str) -> None:
+    questions = sum(threads.forget(turn.sql, key) for key in keys)
+    turn.forgot = True
+    turn.tell(
+        f"I have forgotten {what}: {counted(questions, 'question')}, with the reports and sources. "
+        "The messages in the chat stay until you delete them."
+    )
+
+
+def _was_asked_in(job: JobRecord, channel: str) -> bool:
+    asked = Asked.of(job)
+    return channel in (asked.incoming.place.channel, asked.place and asked.place.channel)
+
+
+def _is_direct(job: JobRecord) -> bool:
+    asked = Asked.of(job)
+    return asked.private or asked.incoming.kind == "direct"
+
+
+def _history_line(job: JobRecord) -> str:
+    when = datetime.fromtimestamp(job.created_at, UTC).strftime("%Y-%m-%d %H:%M UTC")
+    return f"{when} · {shortened(job.question.text, 100)}" + (
+        "" if job.status == "done" else f" ({job.status})"
+    )
+
+
+def _usage_line(allowance: Allowance) -> str:
+    spent, questions, usd = allowance.spent, allowance.max_questions, allowance.max_usd
+    asked = (
+        counted(spent.questions, "question")
+        if questions is None
+        else f"{spent.questions} of {counted(questions, 'question')}"
+    )
+    cost = price(spent.usd) + ("" if usd is None else f" of {price(usd)}")
+    return f"{allowance.subject} used {asked} and {cost} today."

@@ -1,0 +1,131 @@
+"""Empties the outbox. Each part is posted once, whatever fails or dies in between."""
+
+import logging
+from functools import partial
+
+from adapters.chat import Answer, Chat, ChatError, Notice, Part, Place, TryLater
+from bot import logs
+from bot.chat.calls import DAY, insist, see_through, sentence, whisper
+from bot.chat.letters import Letter, stored
+from bot.jobs.node import Node
+from bot.jobs.signals import WORK
+from bot.metrics import Metrics
+from storage import outbox
+from storage.outbox import Outgoing
+
+log = logging.getLogger(__name__)
+
+
+class Courier:
+    def __init__(self, node: Node, chats: dict[str, Chat], metrics: Metrics) -> None:
+        self._node = node
+        self._chats = chats
+        self._metrics = metrics
+
+    async def collect(self) -> None:
+        for key in await self._node.store.write(outbox.claim, self._node.id, list(self._chats)):
+            self._node.spawn(f"letter {key}", partial(self._carry, key))
+
+    async def _carry(self, key: str) -> None:
+        if outgoing := await self._node.store.read(outbox.get, key, self._node.id):
+            outcome = await _Delivery(self._node, self._chats[outgoing.platform], outgoing).run()
+            self._metrics.letters.labels(outcome).inc()
+            self._node.signals.ring(WORK)
+
+
+class _Delivery:
+    def __init__(self, node: Node, chat: Chat, outgoing: Outgoing) -> None:
+        self._node = node
+        self._chat = chat
+        self._outgoing = outgoing
+        self._letter = Letter.model_validate_json(outgoing.letter)
+        self._is_own = True  # until the thread is forgotten, or another worker takes over
+
+    async def run(self) -> str:
+        logs.JOB.set(self._letter.content.job_id or None)
+        try:
+            await self._send_somewhere()
+            outcome = "diverted" if self._letter.diverted else "posted"
+        except ChatError as error:
+            log.error("A message could not be delivered: %s", error)
+            await self._apologise(error)
+            outcome = "undeliverable"
+        if not self._is_own:
+            return "dropped"
+        await self._node.persist(outbox.remove, self._outgoing.key)
+        return outcome
+
+    async def _send_somewhere(self) -> None:
+        """In its thread, or else by DM."""
+        letter = self._letter
+        if letter.place is None:
+            raise ChatError("I have nowhere to post it.")
+        letter.parts = letter.parts or self._render(letter.content)
+        try:
+            await self._send(letter.place, letter.parts)
+        except ChatError as error:
+            if letter.diverted or not (direct := await self._direct_place()):
+                raise
+            note = Notice(text=f"I could not post this where you asked, so it comes here. {sentence(error)}")
+            letter.parts[self._outgoing.sent : self._outgoing.sent] = self._render(note)
+            letter.place, letter.diverted, self._outgoing.posting = direct, True, False
+            await self._send(direct, letter.parts)
+
+    async def _direct_place(self) -> Place | None:
+        asker, content = self._letter.asker, self._letter.content
+        if asker is None:
+            return None
+        title = content.report.question if isinstance(content, Answer) else asker.text
+        try:
+            place = await insist(lambda: self._chat.open_thread(asker, title, True), 600)
+        except ChatError:
+            return None
+        return place if place != self._letter.place else None
+
+    async def _send(self, place: Place, parts: list[Part]) -> None:
+        while self._is_own and self._outgoing.sent < len(parts):
+            await insist(lambda: see_through(self._post(place, parts[self._outgoing.sent])), DAY)
+
+    async def _post(self, place: Place, part: Part) -> None:
+        outgoing = self._outgoing
+        key = f"{outgoing.key}-{outgoing.sent}"
+        if not (outgoing.posting and await look_up(self._chat, place, key)):
+            outgoing.posting = True
+            if not await self._save():
+                return
+            await self._chat.post(place, part, key)
+        outgoing.sent, outgoing.posting = outgoing.sent + 1, False
+        await self._save()
+
+    async def _save(self) -> bool:
+        self._outgoing.letter = stored(self._letter)
+        self._is_own = await self._node.persist(outbox.save, self._outgoing, self._node.id)
+        return self._is_own
+
+    def _render(self, content: Answer | Notice) -> list[Part]:
+        try:
+            return self._chat.render(content)
+        except Exception as error:
+            log.exception("A message could not be laid out.")
+            if isinstance(content, Answer):
+                return self._render(Notice(text=content.report.markdown, job_id=content.job_id))
+            raise ChatError("It could not be laid out.") from error
+
+    async def _apologise(self, error: ChatError) -> None:
+        asker, content = self._letter.asker, self._letter.content
+        if asker is None:
+            return
+        if isinstance(content, Answer):
+            what = "all of the answer" if self._outgoing.sent else "the answer"
+            content = Notice(text=f"I could not post {what} to your question. {sentence(error)}")
+        await whisper(self._chat, asker, content)
+
+
+async def look_up(chat: Chat, place: Place, key: str) -> str | None:
+    """A post whose outcome is unknown. Where the bot may not look, twice is better than never."""
+    try:
+        return await chat.find(place, key)
+    except TryLater:
+        raise
+    except ChatError:
+        return None

@@ -1,0 +1,141 @@
+"""The one progress message of a job: posted at once, kept current, and closed whatever happens."""
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+
+from adapters.chat import Chat, ChatError, Place, Progress, TryLater
+from adapters.progress import reading_seconds
+from bot.chat import phrases
+from bot.chat.calls import DAY, insist, see_through
+from bot.chat.delivery import look_up
+from bot.chat.pacing import EditLimiter
+from bot.jobs.node import Node
+from bot.jobs.signals import WORK
+from storage import jobs, outbox, progress, queue, runs
+from storage.progress import OpenMessage
+from storage.sql import Sql
+
+log = logging.getLogger(__name__)
+
+CLOCK_SECONDS = 10.0  # between edits that change only the details
+LOOK_SECONDS = 2.0  # the place in the queue changes with no signal
+
+
+class ProgressMessage:
+    def __init__(
+        self, node: Node, chat: Chat, limiter: EditLimiter, message: OpenMessage, place: Place
+    ) -> None:
+        self._node = node
+        self._chat = chat
+        self._limiter = limiter
+        self._message = message
+        self._place = place
+        self._key = f"{message.job_id}-p"
+        self._shown: Progress | None = None
+        self._shown_at = 0.0
+        self._refused = False  # it is deleted, or cannot be changed
+
+    async def tend(self) -> None:
+        """Returns when the job is over and the message says so."""
+        with suppress(ChatError):
+            await insist(lambda: see_through(self._post()), 0)
+        await self._save(holds_report=False)
+        self._node.signals.ring(WORK)
+        following = asyncio.create_task(self._follow())
+        try:
+            await self._until_over()
+        finally:
+            following.cancel()
+            await asyncio.gather(following, return_exceptions=True)
+        await self._close()
+
+    async def _post(self) -> None:
+        await self._find()
+        view = await self._view()
+        if self._message.message_id is None and view.actions and await self._save(posting=True):
+            posted = await self._chat.post(self._place, self._chat.render(view)[0], self._key)
+            self._shown, self._shown_at = view, time.monotonic()
+            await self._save(message_id=posted)
+
+    async def _find(self) -> None:
+        if self._message.message_id is None and self._message.posting:
+            found = await look_up(self._chat, self._place, self._key)
+            await self._save(message_id=found, posting=False)
+
+    async def _follow(self) -> None:
+        try:
+            await insist(lambda: see_through(self._post()), DAY)
+            with self._node.signals.listen(self._message.job_id) as bell:
+                while True:
+                    await asyncio.sleep(self._pause())
+                    if self._is_news(await self._view()):
+                        await insist(lambda: self._edit(final=False), DAY)
+                    else:
+                        await bell.rung(LOOK_SECONDS)
+        except ChatError as error:
+            log.info("The progress message is left as it is: %s", error)
+            self._refused = True
+
+    def _pause(self) -> float:
+        reading = reading_seconds(self._shown.phrase) if self._shown else 0.0
+        return self._shown_at + max(self._chat.seconds_between_edits, reading) - time.monotonic()
+
+    def _is_news(self, view: Progress) -> bool:
+        if self._shown is None or time.monotonic() - self._shown_at >= CLOCK_SECONDS:
+            return view != self._shown
+        return (view.phrase, view.plan) != (self._shown.phrase, self._shown.plan)
+
+    async def _edit(self, *, final: bool) -> None:
+        await self._limiter.wait(final=final)
+        view = await self._view()  # only now, so that it is the newest
+        try:
+            await see_through(self._send(view))
+        except TryLater as refusal:
+            self._limiter.heed(refusal)
+            raise
+
+    async def _send(self, view: Progress) -> None:
+        if self._message.message_id and view != self._shown:
+            await self._chat.edit(self._place, self._message.message_id, self._chat.render(view)[0])
+        self._shown, self._shown_at = view, time.monotonic()
+
+    async def _until_over(self) -> None:
+        job_id = self._message.job_id
+        with self._node.signals.listen(job_id) as bell:
+            while (job := await self._node.recall(jobs.get, job_id)) and not job.over:
+                await bell.rung()
+
+    async def _close(self) -> None:
+        if not self._refused and await self._say_how_it_ended():
+            return
+        # An archived thread takes edits again once the report has been posted in it.
+        while await self._node.recall(outbox.holds, self._message.job_id):  # noqa: ASYNC110
+            await asyncio.sleep(0.25)
+        await self._say_how_it_ended()
+
+    async def _say_how_it_ended(self) -> bool:
+        try:
+            await insist(self._find, DAY)
+            if self._message.message_id:
+                await insist(lambda: self._edit(final=True), DAY)
+        except ChatError as error:
+            log.info("The progress message could not be closed: %s", error)
+            return False
+        return True
+
+    async def _view(self) -> Progress:
+        return await self._node.recall(_view, self._message.job_id)
+
+    async def _save(self, **changes: object) -> bool:
+        self._message = self._message.model_copy(update=changes)
+        return await self._node.persist(progress.save, self._message, self._node.id)
+
+
+def _view(sql: Sql, job_id: str) -> Progress:
+    job = jobs.get(sql, job_id)
+    if job is None:
+        return Progress(job_id=job_id, phrase="Stopped, because this thread was forgotten")
+    place = queue.place(sql, job_id) if job.status == "queued" else 0
+    return phrases.progress(phrases.Snapshot(job, runs.events(sql, job_id), place, sql.now()))

@@ -1,0 +1,22 @@
+"""One thing that a person did, decided in one transaction, so that it counts once or not at all."""
+
+from dataclasses import dataclass, field
+
+from adapters.chat import Notice, Quotes
+from bot.settings import Settings
+from storage.sql import Sql
+
+
+@dataclass
+class Turn:
+    """What a handler works with, and what it leaves to be done once the transaction has committed."""
+
+    sql: Sql
+    settings: Settings
+    whispers: list[Notice | Quotes] = field(default_factory=list)
+    changed_jobs: list[str] = field(default_factory=list)
+    forgot: bool = False
+
+    def tell(self, text: str) -> None:
+        """To that person alone."""
+        self.whispers.append(Notice(text=text))

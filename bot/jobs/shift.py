@@ -1,0 +1,83 @@
+"""A server's spell of work on one job: from its start, or from where another worker left it."""
+
+import asyncio
+import logging
+from contextlib import AsyncExitStack
+
+from agent.loop import Loop
+from bot.jobs.node import Node
+from bot.jobs.run import Lost, Run
+from bot.metrics import Metrics
+from storage import jobs
+from storage.jobs import JobRecord
+from storage.sql import Sql
+
+log = logging.getLogger(__name__)
+
+# A crash falls on every job that was running. Those that have seen several without getting a step further
+# take their next step one at a time, so that only the one that causes the crashes reaches the limit.
+SUSPECT_TRIES = 3
+MAX_TRIES = 6
+KILLS_THE_PROCESS = (
+    f"Footnote went down {MAX_TRIES} times at the same step of this question, so I gave it up: "
+    "ask it another way, or without its links and files."
+)
+
+
+class Shift:
+    def __init__(
+        self, node: Node, loop: Loop, metrics: Metrics, quarantine: asyncio.Lock, job_id: str
+    ) -> None:
+        self._node = node
+        self._loop = loop
+        self._metrics = metrics
+        self._quarantine = quarantine
+        self._job_id = job_id
+        self._run: Run | None = None
+
+    async def advance(self) -> bool:
+        """Takes one step, and says whether there are more."""
+        try:
+            if self._run:
+                await self._run.advance()
+            else:
+                self._run = await self._begin()
+        except Lost:
+            self._run = None
+        return self._run is not None and not self._run.over
+
+    async def deliver(self) -> None:
+        """Stores the ending, and with it the message for the outbox."""
+        while not (self._run and self._run.over) and await self.advance():
+            pass  # after a restart, the state has yet to be loaded
+        if self._run is None:
+            return
+        try:
+            await self._run.end()
+        except Lost:
+            return
+        report = self._run.state.report if self._run.state else None
+        self._metrics.job_ended(report, failed=self._run.failure is not None)
+        log.info("The job has ended.", extra={"ending": report.ending if report else "no_report"})
+
+    async def _begin(self) -> Run:
+        job = await self._node.persist(self._adopt)
+        run = Run(self._node, self._loop, job)
+        if job.tries >= MAX_TRIES:
+            log.error("The job was given up, because the process kept dying while it ran.")
+            run.failure = KILLS_THE_PROCESS
+            return run
+        async with AsyncExitStack() as stack:
+            if job.tries >= SUSPECT_TRIES:
+                await stack.enter_async_context(self._quarantine)
+            await self._node.persist(jobs.update, job.id, tries=job.tries + 1)
+            log.info("The job is running.", extra={"task": job.question.task})
+            await run.advance()
+        return run
+
+    def _adopt(self, sql: Sql) -> JobRecord:
+        job = jobs.get(sql, self._job_id)
+        if job is None or job.status != "running" or job.worker not in (None, self._node.id):
+            raise Lost
+        jobs.update(sql, job.id, worker=self._node.id)
+        return job

@@ -1,0 +1,105 @@
+"""`footnote serve`: the chats that have tokens, the web server and the workers, until a signal ends them."""
+
+import asyncio
+import ipaddress
+import os
+import signal
+import socket
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import uvicorn
+
+from adapters.chat import Chat, ChatError
+from adapters.web.app import create_app
+from agent.errors import InputError
+from bot import logs
+from bot.app import Bot, open_bot
+from bot.platforms import configured_chats
+from bot.settings import Settings
+
+
+def run_server(settings: Settings, host: str, port: int) -> int:
+    """Gives the exit status."""
+    chats, left_out = configured_chats(settings)
+    with _listen(settings, host, port) as listener:
+        logs.configure(settings)
+        try:
+            asyncio.run(_serve_until_signalled(settings, chats, left_out, listener))
+        except ChatError as error:
+            _say(f"A chat platform could not be reached, so start Footnote again later: {error}")
+            return 1
+    return 0
+
+
+async def _serve_until_signalled(
+    settings: Settings, chats: list[Chat], left_out: dict[str, str], listener: socket.socket
+) -> None:
+    serving = asyncio.create_task(_serve(settings, chats, left_out, listener))
+    for number in (signal.SIGTERM, signal.SIGINT):
+        with suppress(NotImplementedError):  # on Windows, where Ctrl-C cancels by itself
+            asyncio.get_running_loop().add_signal_handler(number, serving.cancel)
+    with suppress(asyncio.CancelledError):
+        await serving
+
+
+async def _serve(
+    settings: Settings, chats: list[Chat], left_out: dict[str, str], listener: socket.socket
+) -> None:
+    async with open_bot(settings, chats) as bot:
+        routers = [router for chat in bot.chats.values() if (router := getattr(chat, "router", None))]
+        app = create_app(problems=bot.problems, metrics=bot.metrics, routers=routers)
+        config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=1)
+        web = _WebServer(config)
+        listening = asyncio.create_task(web.serve([listener]))
+        _announce(bot, left_out, listener)
+        try:
+            await asyncio.shield(listening)
+        finally:
+            web.should_exit = True
+            await listening
+
+
+class _WebServer(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Not uvicorn's business here: it would end the process before the jobs are handed over."""
+        yield
+
+
+def _listen(settings: Settings, host: str, port: int) -> socket.socket:
+    """Bound before anything else starts, so that a port in use is the first thing to be said."""
+    if not _is_loopback(host) and settings.api_token is None:
+        raise InputError(f"Other machines can reach {host}: set FOOTNOTE_API_TOKEN, or serve on 127.0.0.1.")
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
+        raise InputError(
+            f"Cannot listen on {host}:{port} ({reason}): choose another --host or --port."
+        ) from None
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _announce(bot: Bot, left_out: dict[str, str], listener: socket.socket) -> None:
+    for platform, features_off in bot.features_off.items():
+        _say(f"{platform.title()}: connected.")
+        for feature in features_off:
+            _say(f"{platform.title()}: {feature}")
+    for platform, reason in (left_out | bot.refused).items():
+        _say(f"{platform.title()}: not started. {reason}")
+    if bot.loop.model is None:
+        _say("No model is configured, so answers are quotes from the sources.")
+    host, port = listener.getsockname()[:2]
+    _say(f"Footnote is ready at http://{f'[{host}]' if ':' in host else host}:{port}")
+
+
+def _say(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)

@@ -1,0 +1,177 @@
+"""A chat platform in memory, for the policy that all platforms share.
+
+`chat.fail("post", TryLater("busy"))` makes the next call of that name raise. With `after=True` the call takes
+effect first, as when a reply is lost on its way back.
+"""
+
+import asyncio
+import itertools
+import time
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from adapters.chat import Answer, ChatError, Click, Gone, Incoming, Notice, Person, Place, Progress
+
+CONTENTS = {kind.__name__: kind for kind in (Answer, Notice, Progress)}
+_ids = itertools.count(1)
+
+
+async def until(condition, seconds=30):
+    """The condition's first true value. It may be a coroutine function."""
+    async with asyncio.timeout(seconds):
+        while True:
+            value = condition()
+            if value := await value if asyncio.iscoroutine(value) else value:
+                return value
+            await asyncio.sleep(0.01)
+
+
+def place(channel="general", thread="", workspace="acme"):
+    return Place(platform="memory", workspace=workspace, channel=channel, thread=thread)
+
+
+@dataclass
+class Message:
+    id: str
+    place: Place
+    key: str
+    versions: list = field(default_factory=list)  # what it said at first, and after each edit
+
+    @property
+    def content(self):
+        return self.versions[-1]
+
+
+class MemoryChat:
+    platform = "memory"
+    seconds_between_edits = 0.0
+    edits_per_minute = 6000
+
+    def __init__(self):
+        self.messages = []
+        self.whispers = []  # (person's id, content)
+        self.edit_times = []
+        self.calls = Counter()
+        self.remarks = []
+        self.files = {}
+        self.closed_channels = set()
+        self.parts_per_answer = 1
+        self.trouble = None
+        self._faults = defaultdict(list)
+
+    # What people do
+
+    async def say(self, text, where=None, *, by="ada", kind=None, **fields):
+        """A mention in the channel, or a plain message if it is in a thread."""
+        where = where or place()
+        incoming = Incoming(
+            id=fields.pop("id", None) or f"m{next(_ids)}",
+            place=where,
+            person=by if isinstance(by, Person) else Person(id=by, name=by.title()),
+            kind=kind or ("thread" if where.thread else "mention"),
+            text=text,
+            **fields,
+        )
+        await self.inbox.receive(incoming)
+        return incoming
+
+    async def press(self, action, message, *, by="ada", where=None):
+        click = Click(
+            id=f"c{next(_ids)}",
+            place=where or message.place,
+            person=by if isinstance(by, Person) else Person(id=by),
+            action=action,
+            job_id=message.content.job_id,
+        )
+        await self.inbox.click(click)
+        return click
+
+    # What they see
+
+    def shown(self, kind, where=None):
+        return [m for m in self.messages if isinstance(m.content, kind) and where in (None, m.place)]
+
+    async def nth(self, kind, number=1):
+        return (await until(lambda: self.shown(kind)[number - 1 :]))[0]
+
+    def told(self, person="ada"):
+        return [content.text for to, content in self.whispers if to == person and isinstance(content, Notice)]
+
+    def fail(self, call, *errors, after=False):
+        self._faults[call, after] += errors
+
+    # The contract
+
+    async def connect(self, inbox):
+        self._maybe_fail("connect")
+        self.inbox = inbox
+        return []
+
+    async def close(self):
+        pass
+
+    def problem(self):
+        return self.trouble
+
+    async def open_thread(self, incoming, title, private):
+        self._maybe_fail("open_thread")
+        asked_in = incoming.place
+        if incoming.kind == "direct":
+            return asked_in
+        if private:
+            return self._open(place(f"dm-{incoming.person.id}", workspace=asked_in.workspace))
+        return self._open(asked_in.model_copy(update={"thread": asked_in.thread or incoming.id}))
+
+    async def earlier_messages(self, incoming):
+        self._maybe_fail("earlier_messages")
+        return self.remarks
+
+    async def download(self, attachment, max_bytes):
+        if attachment.reference not in self.files:
+            raise ChatError("It has been deleted.")
+        return self.files[attachment.reference]
+
+    async def time_zone(self, person):
+        return None
+
+    def render(self, content):
+        self._maybe_fail("render")
+        count = self.parts_per_answer if isinstance(content, Answer) else 1
+        return [{"kind": type(content).__name__, "content": content.model_dump(mode="json")}] * count
+
+    async def post(self, place, part, key):
+        self._maybe_fail("post")
+        message = Message(f"b{next(_ids)}", self._open(place), key, [_content(part)])
+        self.messages.append(message)
+        self._maybe_fail("post", after=True)
+        return message.id
+
+    async def find(self, place, key):
+        self._maybe_fail("find")
+        return next((m.id for m in self.messages if (m.place, m.key) == (place, key)), None)
+
+    async def edit(self, place, message_id, part):
+        self._maybe_fail("edit")
+        message = next((m for m in self.messages if (m.place, m.id) == (place, message_id)), None)
+        if message is None:
+            raise Gone("The message has been deleted.")
+        message.versions.append(_content(part))
+        self.edit_times.append(time.monotonic())
+
+    async def whisper(self, origin, content):
+        self._maybe_fail("whisper")
+        self.whispers.append((origin.person.id, content))
+
+    def _open(self, place):
+        if place.channel in self.closed_channels:
+            raise ChatError("I am not allowed to post there.")
+        return place
+
+    def _maybe_fail(self, call, after=False):
+        self.calls[call] += not after
+        if self._faults[call, after] and (error := self._faults[call, after].pop(0)):
+            raise error
+
+
+def _content(part):
+    return CONTENTS[part["kind"]].model_validate(part["content"])

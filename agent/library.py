@@ -45,9 +45,9 @@ class Library:
         self.reader = reader
         self.corpus = corpus
         self.is_closed = not providers
-        self._web = SearchChain(providers)
         self._offline = offline
         self._blocked_sites = tuple(blocked_sites)
+        self._web = SearchChain(providers, self._blocked_sites)
         self._prefetched: dict[str, _Prefetch] = {}
 
     async def search(self, query: Query, *, use_corpus: bool = True) -> SearchResult:
@@ -55,10 +55,8 @@ class Library:
         text = query.text.encode(errors="replace").decode().strip()
         if not any(character.isalnum() for character in text):
             return SearchResult(query=text)
-        excluded = tuple(dict.fromkeys((*query.filters.excluded_sites, *self._blocked_sites)))
-        filters = query.filters.model_copy(update={"excluded_sites": excluded})
-        query = Query(text=text, filters=filters, limit=query.limit)
-        searches = [_search_corpus(self.corpus, query)] if self.corpus and use_corpus else []
+        query = query.model_copy(update={"text": text})
+        searches = [self._search_corpus(self.corpus, query)] if self.corpus and use_corpus else []
         if not self.is_closed and not self._offline:
             searches.append(self._search_web(query))
         if not searches:
@@ -88,11 +86,11 @@ class Library:
     ) -> Document:
         """Never raises. The corpus's copy of a page goes before the web's."""
         if is_on_site(url, self._blocked_sites):
-            return Document(url=url, status="refused", reason="its site is blocked here")
+            return Document(url=url, status="refused", reason="Its site is blocked here.")
         if use_corpus and (document := await self._from_corpus(url, refresh)):
             return document
         if self.is_closed or url.strip().lower().startswith("file:"):
-            return Document(url=url, status="not_found", reason="there is no such document in the corpus")
+            return Document(url=url, status="not_found", reason="The corpus has no such document.")
         ahead = self._prefetched.get(url)
         if ahead and (ahead.refresh or not refresh):
             self._prefetched.pop(url).expiry.cancel()
@@ -109,6 +107,19 @@ class Library:
             await self.corpus.aclose()
         await self._web.aclose()
         await self.reader.aclose()
+
+    async def _search_corpus(self, corpus: Corpus, query: Query) -> SearchResult:
+        excluded = query.filters.excluded_sites + self._blocked_sites
+        filters = query.filters.model_copy(update={"excluded_sites": excluded})
+        try:
+            hits = await corpus.search(query.model_copy(update={"filters": filters}))
+        except InputError as error:
+            log.warning("%s", error)  # it names paths on this machine, which are not for every asker
+            return SearchResult(query=query.text, failure="the corpus has no readable document")
+        except Exception:
+            log.exception("The corpus could not be searched.")
+            return SearchResult(query=query.text, failure="the corpus could not be searched")
+        return SearchResult(query=query.text, hits=hits)
 
     async def _search_web(self, query: Query) -> SearchResult:
         try:
@@ -129,6 +140,9 @@ class Library:
             return await self.corpus.open(url, refresh=refresh) if self.corpus else None
         except InputError:
             return None  # its files are gone
+        except Exception:
+            log.exception("The corpus could not be read.")
+            return Document(url=url, status="unreadable", reason="The corpus could not be read.")
 
     async def _prefetch(self, url: str, refresh: bool) -> Document | None:
         if url.startswith("file:") or is_on_site(url, self._blocked_sites) or await self._from_corpus(url):
@@ -139,14 +153,6 @@ class Library:
         ahead = self._prefetched.pop(url)
         ahead.task.cancel()
         ahead.expiry.cancel()
-
-
-async def _search_corpus(corpus: Corpus, query: Query) -> SearchResult:
-    try:
-        return SearchResult(query=query.text, hits=await corpus.search(query))
-    except InputError as error:
-        log.warning("%s", error)  # it names paths on this machine, which are not for every asker
-        return SearchResult(query=query.text, failure="the corpus has no readable document")
 
 
 def _in_turns(first: list[Hit], second: Sequence[Hit] = ()) -> list[Hit]:

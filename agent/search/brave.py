@@ -26,8 +26,6 @@ class Brave(SearchService):
         return httpx.Request("GET", f"{self._base_url}/res/v1/web/search", headers=headers, params=parameters)
 
     def _hits(self, answer: Json) -> list[Hit]:
-        if answer["type"] != "search":
-            raise ValueError
         return [
             web_hit(result.get("url"), result.get("title"), result.get("description"), result.get("page_age"))
             for result in (answer.get("web") or {}).get("results", [])  # `web` is left out when it is empty
@@ -36,7 +34,7 @@ class Brave(SearchService):
     def _own_fault(self, response: httpx.Response) -> SearchError | None:
         if "SUBSCRIPTION_TOKEN_INVALID" in response.text:  # comes as a 422
             return self._wrong_key()
-        if "QUOTA_LIMITED" in response.text or "USAGE_LIMIT_EXCEEDED" in response.text:
+        if "QUOTA_LIMITED" in response.text:  # comes as a 429
             return self._out_of_credit()
         if response.status_code == 429:
             # The header has two figures, for the limit per second and the one per month.

@@ -2,23 +2,24 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agent.search.hits import distinct, is_web_address, passes
-from agent.search.provider import Hit, Query, SearchError, SearchProvider
+from agent.search.provider import Filters, Hit, Query, SearchError, SearchProvider, is_on_site
 
 log = logging.getLogger(__name__)
 
-ROUNDS = 4
+RETRIES = 3
 PATIENCE_SECONDS = 4  # how long a query waits for a provider when no other can take it
 FIRST_BACKOFF_SECONDS = 2
 LONGEST_PAUSE_SECONDS = 900
 DEMOTION_SECONDS = 60
 
 
-@dataclass
+@dataclass(eq=False)
 class _Link:
     """A provider, and how it has been doing."""
 
@@ -43,11 +44,11 @@ class _Link:
         self.demoted_until, self.backoff = 0, FIRST_BACKOFF_SECONDS
         return hits
 
-    def retry_at(self, fault: SearchError) -> float | None:
+    def retry_at(self, fault: SearchError) -> float:
         """When the query that met this fault is worth sending again."""
-        if fault.retry_after:
-            return max(self.paused_until, time.monotonic() + fault.retry_after * (fault.kind != "throttled"))
-        return self.paused_until if self.paused_until > time.monotonic() else None
+        if fault.kind == "throttled" and fault.retry_after != 0:
+            return self.paused_until
+        return time.monotonic() + (fault.retry_after or math.inf)
 
     def _note(self, fault: SearchError) -> None:
         now = time.monotonic()
@@ -67,25 +68,23 @@ class _Link:
 
 
 class SearchChain:
-    def __init__(self, providers: Sequence[SearchProvider]) -> None:
+    def __init__(self, providers: Sequence[SearchProvider], blocked_sites: tuple[str, ...] = ()) -> None:
         self._links = [_Link(provider) for provider in providers]
+        self._blocked_sites = blocked_sites
 
     async def search(self, query: Query) -> list[Hit]:
         """The first provider's hits that pass the filters. Raises `SearchError` if none could search."""
         links = sorted(self._links, key=lambda link: link.demoted_until > time.monotonic())
-        faults: dict[str, SearchError] = {}
-        deadline = None
-        for rounds_left in reversed(range(ROUNDS)):
-            if (hits := await self._round(links, query, faults)) is not None:
-                return hits
-            deadline = deadline or time.monotonic() + PATIENCE_SECONDS
-            due = [(link.retry_at(faults[link.provider.name]), link) for link in links]
-            soon = [(moment, link) for moment, link in due if moment is not None and moment < deadline]
-            if not soon or not rounds_left:
+        faults: dict[_Link, SearchError] = {}
+        hits = await self._round(links, query, faults)
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        for _ in range(RETRIES):
+            if hits is not None or not (links := await _wait_for_any(faults, deadline)):
                 break
-            links = [link for _, link in soon]
-            await asyncio.sleep(min(moment for moment, _ in soon) - time.monotonic())
-        raise _summary(list(faults.values()))
+            hits = await self._round(links, query, faults)
+        if hits is None:
+            raise _summary(list(faults.values()))
+        return hits
 
     async def aclose(self) -> None:
         for link in self._links:
@@ -93,24 +92,33 @@ class SearchChain:
                 await close()
 
     async def _round(
-        self, links: list[_Link], query: Query, faults: dict[str, SearchError]
+        self, links: list[_Link], query: Query, faults: dict[_Link, SearchError]
     ) -> list[Hit] | None:
-        answer = None
+        usable = None
         for link in links:
             try:
                 hits = await link.ask(query)
             except SearchError as fault:
-                faults[link.provider.name] = fault
+                faults[link] = fault
                 continue
-            answer = distinct(
-                hit
-                for hit in hits
-                if is_web_address(hit.url) and passes(query.filters, hit.url, hit.published)
-            )
+            usable = distinct(hit for hit in hits if self._is_usable(hit, query.filters))
             # Finding nothing is an answer. But if it ignored the filters, the next one may do better.
-            if answer or not hits:
+            if usable or not hits:
                 break
-        return answer
+        return usable
+
+    def _is_usable(self, hit: Hit, filters: Filters) -> bool:
+        if not is_web_address(hit.url) or is_on_site(hit.url, self._blocked_sites):
+            return False
+        return passes(filters, hit.url, hit.published)
+
+
+async def _wait_for_any(faults: dict[_Link, SearchError], deadline: float) -> list[_Link]:
+    """The providers that are worth asking again before the deadline, once the first of them is."""
+    due = {link: moment for link, fault in faults.items() if (moment := link.retry_at(fault)) < deadline}
+    if due:
+        await asyncio.sleep(min(due.values()) - time.monotonic())
+    return list(due)
 
 
 def _summary(faults: list[SearchError]) -> SearchError:

@@ -5,7 +5,7 @@ import logging
 import os
 import sqlite3
 import time
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
@@ -13,9 +13,9 @@ from typing import TypeVar
 from agent.errors import InputError
 from agent.reading.document import Document
 from agent.reading.reader import Reader
-from agent.search.local.files import CorpusFile, corpus_files, describe
+from agent.search.local.files import CorpusFile, corpus_files
 from agent.search.local.index import Index
-from agent.search.local.records import read_records
+from agent.search.local.loading import load
 from agent.search.local.scoring import find
 from agent.search.provider import Hit, Query
 
@@ -23,10 +23,8 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 FILES_AT_ONCE = 4
-MAX_FILE_BYTES = 500_000_000
 CHECK_SECONDS = 2  # the least time between two looks at the files
 UPDATE_WAIT_SECONDS = 5  # after that, a search goes ahead with what is indexed so far
-JSON_LINES = (".jsonl", ".ndjson")
 
 
 class Corpus:
@@ -42,7 +40,6 @@ class Corpus:
         self._is_built = False
         self._next_check = 0.0
         self._rebuilds = 0
-        self._storage_notice: list[str] = []
 
     async def refresh(self) -> list[str]:
         """Indexes what changed, and says what could not be read. Raises `InputError` if nothing could."""
@@ -61,7 +58,8 @@ class Corpus:
         """The stored document, or None if the corpus has none at this address."""
         if refresh:
             await self.refresh()
-        document = await self._mending(lambda: self._consult(lambda: self._index.document(url)))
+        address = url.strip().encode(errors="replace").decode()
+        document = await self._mending(lambda: self._consult(lambda: self._index.document(address)))
         return document and document.model_copy(update={"url": url})
 
     async def aclose(self) -> None:
@@ -96,43 +94,39 @@ class Corpus:
             try:
                 return await work()
             except (sqlite3.DatabaseError, OSError) as error:
-                if rebuilds != self._rebuilds:
-                    continue  # another caller has met the same fault
-                self._rebuilds += 1
-                self._is_built = False
-                log.info("Rebuilding the corpus index: %s.", error)
-                await self._on_index(mend)
-                if mend == self._index.move_to_memory:
-                    self._storage_notice = [
-                        f"The corpus index is kept in memory, since it could not be saved ({error}): "
-                        "check FOOTNOTE_DATA_DIR."
-                    ]
+                if rebuilds == self._rebuilds:  # else another caller has met the same fault
+                    log.info("Rebuilding the corpus index: %s.", error)
+                    self._rebuilds += 1
+                    self._is_built = False
+                    await self._on_index(mend)
         return await work()
 
     async def _index_changes(self) -> list[str]:
         rebuilds, started = self._rebuilds, time.monotonic()
-        files = await self._on_files(lambda: list(_all_files(self._roots)))
+        files = await asyncio.wrap_future(self._file_thread.submit(_files_by_url, self._roots))
         pause = max(CHECK_SECONDS, 20 * (time.monotonic() - started))  # a huge tree is walked less often
         stamps = await self._on_index(self._index.stamps)
-        present = await self._on_files(lambda: {file.url: file for file in files})
-        for gone in stamps.keys() - present.keys():
+        for gone in stamps.keys() - files.keys():
             await self._on_index(self._index.forget, gone)
-        await self._index_files([file for url, file in present.items() if stamps.get(url) != file.stamp])
+        await self._index_files([file for url, file in files.items() if stamps.get(url) != file.stamp])
+        notices = await self._on_index(self._index.notices)
+        is_empty = await self._on_index(self._index.is_empty)
         if rebuilds != self._rebuilds:
             return await self._index_changes()
-        notices = await self._on_index(self._index.notices)
-        self._is_built = not await self._on_index(self._index.is_empty)
-        self._next_check = time.monotonic() + pause
-        if not self._is_built:
-            raise InputError(f"The corpus has no readable document. {' '.join(notices[:3])}".strip())
-        return self._storage_notice + notices
+        self._is_built, self._next_check = not is_empty, time.monotonic() + pause
+        if is_empty:
+            cause = notices[0] if notices else "Add some, or name another path."
+            raise InputError(f"The corpus has no readable document. {cause}")
+        return notices
 
     async def _index_files(self, files: list[CorpusFile]) -> None:
         waiting = iter(sorted(files, key=lambda file: -file.size))  # so that no large one is left for last
 
         async def work() -> None:
             for file in waiting:
-                documents, notice = await self._read(file)
+                documents, notice = await load(
+                    file, self._reader, self._file_thread, is_named=file.path in self._roots
+                )
                 if notice and self._is_built:
                     log.warning("%s", notice)
                 await self._on_index(self._index.store, file, documents, notice)
@@ -144,37 +138,12 @@ class Corpus:
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
 
-    async def _read(self, file: CorpusFile) -> tuple[list[Document], str | None]:
-        """A file's documents, and a notice if something was left out."""
-        shown = os.fsencode(file.path).decode(errors="replace")
-        problem = f"it is over {MAX_FILE_BYTES // 10**6} MB" if file.size > MAX_FILE_BYTES else file.problem
-        if problem:
-            return [], f"Left out {shown}: {problem}."
-        try:
-            content = await self._on_files(file.path.read_bytes)
-        except OSError as error:
-            return [], f"Left out {shown}: {describe(error)}."
-        is_named, suffix = file.path in self._roots, file.path.suffix.lower()
-        if suffix in JSON_LINES or (is_named and suffix in (".json", ".txt", "")):
-            documents, bad_lines = await self._on_files(lambda: read_records(content))
-            # A log in a folder is a document like any other, but a file named as the corpus is meant as one.
-            if documents or (bad_lines and is_named and suffix in JSON_LINES):
-                return documents, bad_lines and f"Left out of {shown}: {bad_lines}."
-        document = await self._reader.open_file(Path(shown).name, content, file.url)
-        if document.status != "read":
-            return [], f"Left out {shown}: {(document.reason or document.status).rstrip('.')}."
-        return [document], None
-
     async def _on_index(self, call: Callable[..., T], *arguments: object) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._index_thread, call, *arguments)
-
-    async def _on_files(self, call: Callable[[], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._file_thread, call)
+        return await asyncio.wrap_future(self._index_thread.submit(call, *arguments))
 
 
-def _all_files(roots: Sequence[Path]) -> Iterator[CorpusFile]:
-    for root in roots:
-        yield from corpus_files(root, roots)
+def _files_by_url(roots: Sequence[Path]) -> dict[str, CorpusFile]:
+    return {file.url: file for root in roots for file in corpus_files(root, roots)}
 
 
 def _checked_roots(paths: Sequence[Path]) -> list[Path]:

@@ -1,6 +1,7 @@
 """SearXNG, a metasearch engine that people host themselves."""
 
 import re
+from urllib.parse import unquote, urlsplit
 
 import httpx
 
@@ -19,12 +20,19 @@ class SearxNG(SearchService):
     name = "SearXNG"
     setting = "SEARXNG_BASE_URL"
 
+    def __init__(self, base_url: str) -> None:
+        """A user name and password in the URL are sent as basic auth, and so stay out of httpx's log."""
+        parts = urlsplit(base_url)
+        path = parts.path.rstrip("/").removesuffix("/search")
+        super().__init__(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}")
+        if parts.username:
+            self._auth = (unquote(parts.username), unquote(parts.password or ""))
+
     def _request(self, query: Query) -> httpx.Request:
         parameters = {"q": COMMAND.sub("", with_operators(query)), "format": "json"}
         if period := period_since(query.filters.since):
             parameters["time_range"] = period
-        base_url = self._base_url.partition("?")[0].removesuffix("/search")
-        return httpx.Request("GET", f"{base_url}/search", params=parameters)
+        return httpx.Request("GET", f"{self._base_url}/search", params=parameters)
 
     def _hits(self, answer: Json) -> list[Hit]:
         hits = [

@@ -35,7 +35,7 @@ class Serper(SearchService):
     def _hits(self, answer: Json) -> list[Hit]:
         return [
             web_hit(result.get("link"), result.get("title"), result.get("snippet"), result.get("date"))
-            for result in answer["organic"]
+            for result in answer.get("organic", [])
         ]
 
     def _own_fault(self, response: httpx.Response) -> SearchError | None:

@@ -21,6 +21,7 @@ class SearchService(ABC):
     def __init__(self, base_url: str, key: str = "") -> None:
         self._base_url = base_url.rstrip("/")
         self._key = key.strip()
+        self._auth: tuple[str, str] | None = None
         self._client: httpx.AsyncClient | None = None
 
     @abstractmethod
@@ -49,11 +50,12 @@ class SearchService(ABC):
             await self._client.aclose()
 
     async def _send(self, request: httpx.Request) -> httpx.Response:
-        # The text of httpx's errors can hold a header or a password, so none is passed on.
+        """The text of httpx's errors can hold a header or a password, so none is passed on."""
+        request.headers["User-Agent"] = "Footnote"
         self._client = self._client or httpx.AsyncClient(timeout=None, trust_env=False)
         try:
             async with asyncio.timeout(TIMEOUT_SECONDS):
-                return await self._client.send(request)
+                return await self._client.send(request, auth=self._auth)
         except TimeoutError:
             raise SearchError("unreachable", f"{self.name} did not answer in {TIMEOUT_SECONDS} s") from None
         except httpx.ConnectError:
@@ -84,4 +86,4 @@ class SearchService(ABC):
 
 def retry_after(response: httpx.Response, header: str = "Retry-After") -> float | None:
     seconds = response.headers.get(header, "").partition(",")[0].strip()
-    return float(seconds) if seconds.isdecimal() else None
+    return max(float(seconds), RETRY_SECONDS) if seconds.isdecimal() else None

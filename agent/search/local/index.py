@@ -6,10 +6,12 @@ import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import reduce
+from itertools import count
 from pathlib import Path
 from urllib.parse import unquote
 
-from agent.reading.document import Document
+from agent.reading.document import Document, Passage
 from agent.reading.words import words
 from agent.search.local.files import CorpusFile
 from agent.search.local.scoring import PASSAGE_BITS, name_of, prose_share
@@ -33,6 +35,7 @@ COMMIT;
 """
 BUSY_SECONDS = 120  # another process may be storing a large file
 RETRY_UNREAD_SECONDS = 3600  # by then the machine may be less busy, or have Tesseract
+UNSAVED = "The corpus index could not be saved: check that FOOTNOTE_DATA_DIR is writable and has room."
 
 
 class Index:
@@ -43,6 +46,7 @@ class Index:
         self._corpus_id = _digest(map(os.fsencode, sorted(roots)))
         self._connection: sqlite3.Connection | None = None
         self._file: tuple[Path, int] | None = None  # with its inode
+        self._is_unsaved = False
 
     @property
     def db(self) -> sqlite3.Connection:
@@ -60,7 +64,7 @@ class Index:
 
     def notices(self) -> list[str]:
         rows = self.db.execute("SELECT notice FROM files WHERE notice IS NOT NULL ORDER BY url")
-        return [notice for (notice,) in rows]
+        return [UNSAVED] * self._is_unsaved + [notice for (notice,) in rows]
 
     def is_empty(self) -> bool:
         return self.db.execute("SELECT 1 FROM pages").fetchone() is None
@@ -78,14 +82,16 @@ class Index:
             self._delete(file_url)
 
     def document(self, url: str) -> Document | None:
-        row = self.db.execute(
-            "SELECT packed FROM pages JOIN documents USING (id) WHERE address = ? ORDER BY url != ?, file",
-            [_address(url), url],
-        ).fetchone()
+        rows = self.db.execute(
+            "SELECT packed FROM pages JOIN documents USING (id) "
+            "WHERE address = :address AND (url = :url OR instr(url, '#') = 0) ORDER BY url != :url, file",
+            {"address": _address(url), "url": url},
+        ).fetchall()
         try:
-            return Document.unpack(row[0]) if row else None
+            copies = [Document.unpack(packed) for (packed,) in rows]
         except Exception as error:
             raise sqlite3.DatabaseError("a stored document is damaged") from error
+        return reduce(_merged, copies) if copies else None
 
     @contextmanager
     def transaction(self, mode: str = "DEFERRED") -> Iterator[sqlite3.Connection]:
@@ -103,6 +109,7 @@ class Index:
 
     def move_to_memory(self) -> None:
         self.close()
+        self._is_unsaved = self._folder is not None
         self._folder = self._file = None
 
     def close(self) -> None:
@@ -125,43 +132,30 @@ class Index:
         return path
 
     def _insert(self, file_url: str, document: Document) -> None:
-        url, title = document.url, " ".join(words(document.title))
+        url, title = document.url, document.title
         published = document.published and document.published.isoformat()
-        page = self.db.execute(
-            "INSERT INTO pages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-            [
-                file_url,
-                url,
-                _address(url),
-                document.title,
-                name_of(document.title),
-                published,
-                prose_share(document),
-            ],
-        ).lastrowid
-        assert page is not None
+        (page,) = self.db.execute(
+            "INSERT INTO pages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+            [file_url, url, _address(url), title, name_of(title), published, prose_share(document)],
+        ).fetchone()
         self.db.execute("INSERT INTO documents VALUES (?, ?)", [page, document.pack()])
-        contexts = {
-            context: " ".join(words(context)) for context in {p.context: 0 for p in document.passages}
-        }
-        rows = [
-            (
-                page << PASSAGE_BITS | number,
-                title,
-                contexts[passage.context],
-                " ".join(words(passage.text)),
-                passage.text,
-            )
-            for number, passage in enumerate(document.passages)
-        ]
-        self.db.executemany(
-            "INSERT INTO passage_words (rowid, title, context, body, text) VALUES (?, ?, ?, ?, ?)", rows
-        )
         # People find a file by its name too, which its title may not repeat.
-        file_name = words(Path(unquote(url)).stem) if url == file_url else []
+        file_name = Path(unquote(url)).stem if url == file_url else ""
+        self._insert_words(page, " ".join(dict.fromkeys(words(f"{title} {file_name}"))), document.passages)
+
+    def _insert_words(self, page: int, title: str, passages: Sequence[Passage]) -> None:
+        contexts = {text: " ".join(words(text)) for text in dict.fromkeys(p.context for p in passages)}
+        bodies = [" ".join(words(passage.text)) for passage in passages]
+        self.db.executemany(
+            "INSERT INTO passage_words (rowid, title, context, body, text) VALUES (?, ?, ?, ?, ?)",
+            (
+                (row, title, contexts[passage.context], body, passage.text)
+                for row, passage, body in zip(count(page << PASSAGE_BITS), passages, bodies)
+            ),
+        )
         self.db.execute(
             "INSERT INTO page_words (rowid, title, body) VALUES (?, ?, ?)",
-            [page, " ".join([title, *file_name]), " ".join([*contexts.values(), *(row[3] for row in rows)])],
+            [page, title, " ".join([*contexts.values(), *bodies])],
         )
 
     def _delete(self, file_url: str) -> None:
@@ -172,6 +166,14 @@ class Index:
             self.db.execute("DELETE FROM documents WHERE id = ?", [page])
         self.db.execute("DELETE FROM pages WHERE file = ?", [file_url])
         self.db.execute("DELETE FROM files WHERE url = ?", [file_url])
+
+
+def _merged(page: Document, other: Document) -> Document:
+    """Two files of records may each hold a part of one page."""
+    if other.url == page.url and other.text not in page.text:
+        page.text += f"\n\n{other.text}"
+        page.passages += other.passages
+    return page
 
 
 def _use_wal(connection: sqlite3.Connection) -> None:

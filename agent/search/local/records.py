@@ -21,11 +21,10 @@ FIELDS = {
 }
 WRAPPER = re.compile(r'\s*\{\s*"\w+"\s*:\s*\[(?=\s*\{.*\]\s*\}\s*\Z)', re.DOTALL)
 BETWEEN_RECORDS = re.compile(r"(?:[\s,\[\]\ufeff\x1e]|(?:#|//).*)*+")
-NAMED_LINES = 10
 
 
-def read_records(content: bytes) -> tuple[list[Document], str | None]:
-    """The pages, and which lines were left out. Records that share a URL are parts of one page."""
+def read_records(content: bytes) -> tuple[list[Document], list[str]]:
+    """The pages, and what is wrong with each other line. Records that share a URL are parts of one page."""
     pages: dict[str, list[dict[str, str]]] = {}
     bad_lines = []
     for line, value in _values(_unwrapped(decode(content))):
@@ -34,9 +33,7 @@ def read_records(content: bytes) -> tuple[list[Document], str | None]:
             pages.setdefault(record["url"], []).append(record)
         except ValueError as fault:
             bad_lines.append(f"line {line} {fault}")
-    if len(bad_lines) > NAMED_LINES:
-        bad_lines[NAMED_LINES:] = [f"and {len(bad_lines) - NAMED_LINES:,} more"]
-    return [_document(parts) for parts in pages.values()], ", ".join(bad_lines) or None
+    return [_document(parts) for parts in pages.values()], bad_lines
 
 
 def _unwrapped(text: str) -> str:

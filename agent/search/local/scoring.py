@@ -1,8 +1,8 @@
 """Ranks a corpus's pages for a query.
 
 Three signals are added up. The best passage finds a fact in a long page, which BM25 over whole pages
-buries. The whole page finds words that are spread out. A title that the query spells out finds the page
-about a name, among all those that mention it.
+buries. The whole page finds words that are spread out, and rewards those that stand side by side as in the
+query. A title that the query spells out finds the page about a name, among all those that mention it.
 """
 
 import json
@@ -12,7 +12,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
-from itertools import islice
+from itertools import islice, pairwise
 
 from agent.reading.document import Document
 from agent.reading.words import sentences, words
@@ -20,12 +20,13 @@ from agent.search.hits import passes, shorten
 from agent.search.provider import Hit, Query
 
 PASSAGE_BITS = 24  # a passage's row id is its page's id, then its number in this many bits
-PASSAGE_WEIGHT, PAGE_WEIGHT, NAME_WEIGHT = 0.5, 0.5, 0.5
+PASSAGE_WEIGHT, PAGE_WEIGHT, NAME_WEIGHT = 0.8, 0.2, 1.0
 MAX_TERMS = 64
 MAX_NAME_WORDS = 16
 # "Mercury (planet)" and "sqlite3 — DB-API 2.0 interface — Python documentation" are known by their start.
 QUALIFIER = re.compile(r"\s+(?:\([^()]*\)$|[—–|·-]\s.*)")
 NAME_WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
+PROSE = re.compile(r"[.!:;。]$|\w\w\. \w| \| |\t")
 
 PAGES = "SELECT rowid, -bm25(page_words, 4, 1) FROM page_words WHERE page_words MATCH ?"
 BEST_PASSAGES = f"""
@@ -39,8 +40,9 @@ NAMED = "SELECT id, name FROM pages WHERE name IN (SELECT value FROM json_each(?
 
 
 def find(db: sqlite3.Connection, query: Query) -> list[Hit]:
-    terms = list(dict.fromkeys(words(query.text)))[:MAX_TERMS]
-    scores, best_passages = _text_scores(db, terms)
+    said = words(query.text)[:MAX_TERMS]
+    terms = list(dict.fromkeys(said))
+    scores, best_passages = _text_scores(db, terms, list(dict.fromkeys(map(" ".join, pairwise(said)))))
     for page, share in _named_pages(db, query.text, terms):
         scores[page] += NAME_WEIGHT * share
     originals: dict[str, Hit] = {}
@@ -63,22 +65,25 @@ def name_of(title: str) -> str:
 
 
 def prose_share(document: Document) -> float:
-    """How much of a page is more than links. A table of contents matches every query and answers none."""
-    linked = sum(len(link.text) for link in document.links)
-    return max(0.0, 1 - linked / max(len(document.text), 1))
+    """How much of a web page is sentences and tables. A list of contents matches much and answers nothing."""
+    if not document.url.endswith((".html", ".htm")):
+        return 1
+    lines = document.text.splitlines()
+    return sum(len(line) for line in lines if len(line) > 120 or PROSE.search(line)) / (
+        len(document.text) + 1
+    )
 
 
-def _text_scores(db: sqlite3.Connection, terms: list[str]) -> tuple[dict[int, float], dict[int, int]]:
+def _text_scores(
+    db: sqlite3.Connection, terms: list[str], pairs: list[str]
+) -> tuple[dict[int, float], dict[int, int]]:
     """Each matching page's score, up to 1, and its best passage."""
     scores: dict[int, float] = defaultdict(float)
     if not terms:
         return scores, {}
-    expression = " OR ".join(map(_quoted, terms))
-    passages = db.execute(BEST_PASSAGES, [expression]).fetchall()
-    for rows, weight in (
-        (passages, PASSAGE_WEIGHT),
-        (db.execute(PAGES, [expression]).fetchall(), PAGE_WEIGHT),
-    ):
+    passages = db.execute(BEST_PASSAGES, [" OR ".join(map(_quoted, terms))]).fetchall()
+    pages = db.execute(PAGES, [" OR ".join(map(_quoted, terms + pairs))]).fetchall()
+    for rows, weight in ((passages, PASSAGE_WEIGHT), (pages, PAGE_WEIGHT)):
         top = max((row[-1] for row in rows), default=1)
         for row in rows:
             scores[row[0]] += weight * row[-1] / top
@@ -117,13 +122,18 @@ def _ranked(db: sqlite3.Connection, scores: dict[int, float], query: Query) -> I
         "SELECT id, url, title, published, prose FROM pages WHERE id IN (SELECT value FROM json_each(?))",
         [json.dumps(list(scores))],
     ).fetchall()
-    rows.sort(key=lambda row: (-scores[row[0]] * min(1, 0.4 + row[4]), row[1]))
+    rows.sort(key=lambda row: (-scores[row[0]] * _worth(prose=row[4]), row[1]))
     seen = set()
     for page, url, title, day, _ in rows:
         published = date.fromisoformat(day) if day else None
         if url not in seen and passes(query.filters, url, published):
             seen.add(url)
             yield page, Hit(url=url, title=title, published=published)
+
+
+def _worth(prose: float) -> float:
+    """Pages with under 30% of prose lose up to 60% of their score."""
+    return min(1, 0.4 + 2 * prose)
 
 
 def _snippet(passage: str, terms: set[str]) -> str:

@@ -128,9 +128,10 @@ def chat_errors() -> Iterator[None]:
         yield
     except SlackApiError as error:
         response = error.response
-        if isinstance(response, AsyncSlackResponse) and isinstance(response.data, dict):
-            raise failure(response.status_code, response.headers, response.data) from None
-        raise TryLater("Slack's reply could not be understood.") from None
+        if not isinstance(response, AsyncSlackResponse):
+            raise TryLater("Slack's reply could not be understood.") from None
+        body = response.data if isinstance(response.data, dict) else {}
+        raise failure(response.status_code, response.headers, body) from None
     except (aiohttp.ClientError, OSError, SlackRequestError) as error:
         raise TryLater(f"Slack could not be reached ({type(error).__name__}).") from None
 

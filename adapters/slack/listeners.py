@@ -30,14 +30,13 @@ class Listeners:
         self, api: Api, identity: Identity, translator: Translator, inbox: Inbox, command: str
     ) -> None:
         self._api = api
-        self._identity = identity
         self._inbox = inbox
         self._at_work: set[asyncio.Task[bool]] = set()
         self.app = app = AsyncApp(
             name="footnote",
             logger=sdk_logger(),
             client=AsyncWebClient(base_url=api.url, logger=sdk_logger()),
-            authorize=self._authorize,  # or Bolt would turn to OAuth when it finds SLACK_CLIENT_ID
+            authorize=_authorizer(identity),  # or Bolt would turn to OAuth when it finds SLACK_CLIENT_ID
             process_before_response=True,
             request_verification_enabled=False,  # the route checks signatures before anything is parsed
         )
@@ -86,11 +85,14 @@ class Listeners:
         self._api.moved_channels[old] = new
         log.warning("Slack's channel %s is now %s: change it in any setting that names it.", old, new)
 
-    async def _authorize(self) -> AuthorizeResult:
-        me = self._identity
+
+def _authorizer(me: Identity) -> Callable[[], Awaitable[AuthorizeResult]]:
+    async def authorize() -> AuthorizeResult:
         return AuthorizeResult(
             enterprise_id=me.organisation, team_id=me.workspace, bot_user_id=me.user, bot_id=me.bot
         )
+
+    return authorize
 
 
 async def _ignore() -> None:

@@ -1,0 +1,116 @@
+"""The contract suite's people and eyes on Slack, over Socket Mode or HTTP."""
+
+from contextlib import asynccontextmanager
+
+from tests.contract.driver import Said, Seen, Spot
+from tests.standins.slack import Slack
+from tests.standins.slack_host import open_host
+from tests.standins.slack_people import typed
+from tests.standins.slack_workspace import ANN, BOB, BOT, GENERAL, GROUP, RANDOM, ROBOT, TEAM
+
+USERS = {"ann": ANN, "bob": BOB, "robot": ROBOT}
+NAMES = {user: who for who, user in USERS.items()}
+FAULTS = {
+    "rate_limit": {"status": 429},
+    "outage": {},
+    "lost_reply": {"takes_effect": True},
+    "rejected_layout": {"error": "invalid_blocks", "needs": "blocks"},
+}
+METHODS = {
+    "post": ["chat.postMessage", "files.completeUploadExternal"],
+    "attach": ["files.completeUploadExternal"],
+}
+
+
+@asynccontextmanager
+async def open_driver(mode, speed=20):
+    with Slack(speed) as slack:
+        slack.workspace.scopes.add("usergroups:read")
+        async with open_host(slack, mode) as host:
+            yield SlackDriver(slack, host)
+
+
+class SlackDriver:
+    workspace = TEAM
+    channel = Spot(GENERAL)
+    other_channel = Spot(RANDOM)
+    role = GROUP
+
+    def __init__(self, slack, host):
+        self.slack = slack
+        self._host = host
+
+    def user_id(self, who):
+        return USERS[who]
+
+    def new_chat(self, roles=()):
+        return self._host.new_chat(roles=roles)
+
+    async def dm(self, who):
+        return Spot(self.slack.workspace.dm(USERS[who]))
+
+    async def thread_under(self, said):
+        return Spot(said.spot.channel, said.id)
+
+    async def say(self, spot, text, *, by="ann", mention=False, to=None, files=None):
+        mentions = [f"<@{user}>" for user in (mention and BOT, USERS.get(to)) if user]
+        markup = " ".join([*mentions, typed(text)])
+        message = self.slack.say(
+            markup, channel=spot.channel, thread=spot.thread, user=USERS[by], files=files
+        )
+        await self.slack.settled()
+        return Said(message.ts, spot)
+
+    async def command(self, spot, text, *, by="ann"):
+        self.slack.command(text, channel=spot.channel, user=USERS[by])
+        await self.slack.settled()
+
+    async def click(self, message, label, *, by="ann"):
+        self.slack.click(self._message(message), label, user=USERS[by])
+        await self.slack.settled()
+
+    async def fact_check(self, said, *, by="ann"):
+        self.slack.fact_check(self._message(said), user=USERS[by])
+        await self.slack.settled()
+
+    async def edit(self, said, text):
+        message, mention = self._message(said), f"<@{BOT}> "
+        self.slack.edit(message, mention * message.text.startswith(mention) + typed(text))
+        await self.slack.settled()
+
+    async def deliver_again(self, said):
+        self.slack.deliver_again(self._message(said))
+        await self.slack.settled()
+
+    async def delete(self, message):
+        self.slack.delete(self._message(message))
+
+    def fail_once(self, fault, containing):
+        self.slack.fail("chat.postMessage", containing=containing, **FAULTS[fault])
+
+    async def forbid(self, permission):
+        self.slack.workspace.channels[GENERAL].refuses |= dict.fromkeys(
+            METHODS[permission], "restricted_action"
+        )
+
+    def seen(self):
+        return list(map(self._seen, self.slack.posts()))
+
+    def _seen(self, message):
+        view = message.view
+        reader = message.only_for or self.slack.workspace.channels[message.channel].person
+        return Seen(
+            id=message.ts,
+            spot=Spot(message.channel, message.thread),
+            text=view.text,
+            links=view.links,
+            buttons=list(view.buttons),
+            files={file.name: file.content for file in message.files},
+            earlier_texts=list(message.earlier),
+            only_for=NAMES.get(reader),
+            pings=view.pings,
+            previews=message.previews,
+        )
+
+    def _message(self, known):
+        return next(message for message in self.slack.workspace.messages if message.ts == known.id)

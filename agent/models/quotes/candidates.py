@@ -70,6 +70,7 @@ class Pool:
         for candidate in self.passages + self.hits:
             self._pages.setdefault(candidate.url, set()).update(candidate.terms)
         self.weights = self._term_weights()
+        self._alike = {term: alike(term) for term in self.weights}
         everything = self.passages + self.hits
         self.matches = {candidate: self.match(candidate.terms) for candidate in everything}
         self._texts = {candidate: in_context(candidate.passage, candidate.title) for candidate in everything}
@@ -77,17 +78,17 @@ class Pool:
 
     def match(self, terms: Counter[str]) -> Matches:
         return {
-            term: 1.0 if term in terms else SYNONYM_CREDIT * any(other in terms for other in alike(term))
-            for term in self.weights
+            term: 1.0 if term in terms else SYNONYM_CREDIT * any(other in terms for other in others)
+            for term, others in self._alike.items()
         }
 
     def met_by(self, candidates: Iterable[Candidate]) -> Matches:
         matches = [self.matches[candidate] for candidate in candidates]
         return {term: max((match[term] for match in matches), default=0.0) for term in self.weights}
 
-    def share(self, matches: Matches) -> float:
-        """How much of the question is met, from 0 to 1."""
-        return sum(self.weights[term] * met for term, met in matches.items())
+    def share(self, *matches: Matches) -> float:
+        """How much of the question they meet together, from 0 to 1."""
+        return sum(weight * max(match[term] for match in matches) for term, weight in self.weights.items())
 
     def rarity(self, terms: Sequence[str]) -> float:
         """From nearly 0, if every page holds all these terms, to 1."""

@@ -4,44 +4,21 @@ from collections.abc import Sequence
 
 from agent.models.quotes.candidates import Candidate, Pool, mentioned
 from agent.models.quotes.chain import Chain
+from agent.models.quotes.judging import absences, bears_on_question, gaps
 from agent.reading.ranking import term_counts
 from agent.report.draft import Draft, DraftStatement
 
-CONFIDENT = 0.5
 SHORT_PASSAGE = 320  # characters; quoted whole
 LONGEST_QUOTE = 520
 LEADING = 0.35  # the chance from which a quote is part of the answer, and not a further finding
 
 
 def draft_of(chain: Chain) -> Draft:
-    if not chain.bears_on_question:
-        return Draft(gaps=_absences(chain) if chain.quotes else [])
+    if not bears_on_question(chain):
+        return Draft(gaps=absences(chain))
     statements = [DraftStatement(text=_cut(chain, quote), passage_ids=[quote.id]) for quote in chain.quotes]
     leading = max(len(chain.pool.need.sides), 1 + any(chance >= LEADING for chance in chain.chances[1:2]))
-    return Draft(answer=statements[:leading], findings=statements[leading:], gaps=_gaps(chain))
-
-
-def _gaps(chain: Chain) -> list[str]:
-    if sides := chain.sides_without_quote():
-        return [f"No source was found for {_listed([side.text for side in sides])}."]
-    if chain.is_met or chain.confidence >= CONFIDENT:
-        return []
-    return ["These are the closest passages found, and they may not answer the question.", *_absences(chain)]
-
-
-def _absences(chain: Chain) -> list[str]:
-    pool = chain.pool
-    met = pool.met_by(pool.passages)
-    absent = [
-        name.text for name in pool.need.names if all(other.mentions(name) < 0.4 for other in pool.passages)
-    ]
-    absent = absent or pool.need.written([term for term in met if not met[term]])
-    return [f"No passage that was read mentions {_listed(absent[:3])}."] if absent else []
-
-
-def _listed(phrases: Sequence[str]) -> str:
-    *others, last = [f"“{phrase}”" for phrase in phrases]
-    return f"{', '.join(others)} or {last}" if others else last
+    return Draft(answer=statements[:leading], findings=statements[leading:], gaps=gaps(chain))
 
 
 def _cut(chain: Chain, quote: Candidate) -> str:

@@ -1,9 +1,9 @@
 """Where a run goes next, worked out from the calls that it has made so far."""
 
 import json
-import re
 from typing import Any
 
+from agent import cues
 from agent.models.quotes.chain import Chain
 from agent.models.quotes.leads import further_queries
 from agent.state import RunState
@@ -13,9 +13,6 @@ PAGES_BY_ROUND = (5, 3, 2)  # a round is a turn of searches, and a turn of readi
 SEARCHES_BY_HOP = (3, 1)
 DEEP_FACTOR = 2
 REREAD_PAGES = 3
-WORTH_READING = 0.01
-
-_LINK = re.compile(r"https?://(?:[^\s<>|()\"]|\([^\s()]*\))+")
 
 Step = tuple[str, dict[str, Any]]
 
@@ -55,7 +52,7 @@ class Itinerary:
         said = " ".join([state.question.text, *state.steering])
         cited = [citation.url for report in state.earlier_reports[-1:] for citation in report.citations]
         urls = [
-            *(link.rstrip(".,;:!?'") for link in _LINK.findall(said)),
+            *cues.links(said),
             *(url for url, source in sources.items() if source.supplied),
             *[url for url in dict.fromkeys(cited) if url in sources][:REREAD_PAGES],
         ]
@@ -77,13 +74,11 @@ class Itinerary:
         else:
             return []
         done = {read["url"] for read in self._made("read") if read["focus"] == self._need.text}
-        chances = self._chain.promising_hits()
-        ranked = [url for url in sorted(chances, key=lambda url: -chances[url]) if url not in done]
-        return [url for url in ranked if self._rounds() == 1 or chances[url] >= WORTH_READING][:count]
+        return [url for url in self._chain.promising_hits() if url not in done][:count] if count else []
 
     def _queries(self) -> list[str]:
         rounds, chain = self._rounds(), self._chain
-        if not self._need.terms or (chain.is_met and (rounds or self._scale == 1)):
+        if not self._need.terms or (chain.is_settled if rounds else chain.is_met and self._scale == 1):
             return []
         if not rounds:
             return [self._need.text, *map(self._need.about, self._need.sides)]

@@ -1,33 +1,69 @@
 """What to search for next: the names that the quotes bring up, with what the question still lacks."""
 
-from agent.models.quotes.candidates import mentioned
-from agent.models.quotes.chain import Chain
+import re
+
+from agent.models.quotes.candidates import Candidate, Pool, mentioned
+from agent.models.quotes.chain import NAMED, Chain
+from agent.models.quotes.fitted import Features, chances
 from agent.models.quotes.names import Name
 from agent.reading.ranking import term_counts
+from agent.reading.words import words
+
+QUERY_WORDS = 8
+_NATIONALITY = re.compile(r"\w+(?:an|ish|ese|ch|ic)")
 
 
 def further_queries(chain: Chain) -> list[str]:
     """Best first."""
     pool = chain.pool
-    met = pool.met_by(chain.quotes[:1])
-    rest = pool.need.written([term for term in met if met[term] < 1])
+    rest = pool.need.written([term for term, level in pool.met_by(chain.quotes[:1]).items() if level < 1])
     unexplored = [
         name.text
         for name in sorted(pool.need.names, key=lambda name: -pool.rarity(name.terms))
-        if all(mentioned(name, term_counts(quote.title)) < 1 for quote in pool.passages)
+        if all(mentioned(name, term_counts(passage.title)) < 1 for passage in pool.passages)
+        and (len(name.terms) > 1 or all(quote.mentions(name) < NAMED for quote in chain.quotes))
     ]
-    hops = [" ".join([lead.text, *rest[:8]]) for lead in _leads(chain)]
+    searched = [search.query for search in pool.searches[1:]]
+    hops = [
+        " ".join([lead.text, *rest[:QUERY_WORDS]])
+        for lead in chances(chain.weights.lead, lead_features(chain))
+        if not any(query.startswith(lead.text) for query in searched)
+    ]
     return [*hops[:1], *unexplored[:1], *hops[1:]]
 
 
-def _leads(chain: Chain) -> list[Name]:
-    pool = chain.pool
-    promise: dict[Name, float] = {}
-    for quote, chance in zip(chain.quotes[:3], chain.chances, strict=False):
-        for sentence in quote.sentences:
-            share = pool.share(pool.match(term_counts(sentence)))
-            for name in (quote.subject, *quote.names):
-                if name.text in sentence and not pool.is_asked(name):
-                    value = chance * (0.2 + share) * pool.rarity(name.terms)
-                    promise[name] = max(value, promise.get(name, 0.0))
-    return sorted(promise, key=lambda name: -promise[name])
+def lead_features(chain: Chain) -> dict[Name, Features]:
+    """A name from an attachment is no lead: it would be sent to a search engine."""
+    leads: dict[Name, Features] = {}
+    for position, quote in enumerate(chain.quotes[:3]):
+        for name in () if quote.url.startswith("attachment:") else quote.names:
+            if not chain.pool.is_asked(name) and len(name.terms) < 7:
+                place = {"later_quote": position / 2, "quote_chance": chain.chances[position]}
+                leads.setdefault(name, place | _signs(chain.pool, quote, name))
+    return leads
+
+
+def _signs(pool: Pool, quote: Candidate, name: Name) -> Features:
+    text = " ".join(quote.passage.text.split())
+    before, _, after = text.partition(name.text)
+    sentence = next((sentence for sentence in quote.sentences if name.text in sentence), "")
+    near = term_counts(" ".join([*before.split()[-5:], *after.split()[:2]]))
+    others = [other for other in pool.passages + pool.hits if other.url != quote.url]
+    subject = set(quote.subject.terms)
+    return {
+        "sentence_share": pool.share(pool.match(term_counts(sentence))),
+        "near_share": max(pool.match(near)[term] for term in pool.weights if term not in subject)
+        if pool.weights.keys() - subject
+        else 0.0,
+        "early": 1 / (1 + len(words(before)) / 10),
+        "rarity": pool.rarity(name.terms),
+        "two_words": float(len(name.terms) == 2),
+        "nationality": float(bool(_NATIONALITY.fullmatch(name.text))),
+        "adjective": float(bool(re.match(r" [a-z]", after) and words(after.split()[0]))),
+        "after_by": float(before.endswith(" by ")),
+        "after_comma": float(before.endswith(", ")),
+        "after_in": float(before.endswith((" in ", " of ", " from "))),
+        "own_subject": len(subject.intersection(name.terms)) / len(name.terms),
+        "has_page": float(any(other.subject.terms == name.terms for other in others)),
+        "repeated": float(text.count(name.text) > 1),
+    }

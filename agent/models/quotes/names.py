@@ -11,7 +11,7 @@ _JOINER = r"(?:['’]s)? (?:(?:of|the|de|del|la|von|van|der|da|du|&) ){0,2}"
 _NAME = re.compile(
     r"""["“«`]([^"“”«»`\n]{2,80})["”»`]"""
     r"|(?<![\w.])([A-Za-z]\w+(?:[._]\w{2,})+|[a-z]+[A-Z\d]\w*|--[a-z][\w-]+)"
-    rf"|(?<![\w'’])({_CAPITALISED}(?:(?:{_JOINER}|(?<=\.)){_CAPITALISED})*)"
+    rf"|(?<![\w'’])({_CAPITALISED}(?:(?:{_JOINER}|(?<=\.)){_CAPITALISED})*(?: \d\d?(?:\.\d+)*(?![\w,%]| [A-Z]))?)"
     r"|([\u30a1-\u30fa\u30fc]{3,})"
 )
 _CALENDAR = frozenset(
@@ -38,7 +38,7 @@ def names(text: str) -> tuple[Name, ...]:
             written = _without_opening_words(match[match.lastindex or 0].strip(" ,.?"))
             terms = tuple(words(written))
             doubtful = match.start() == 0 and match[3] == written and written.isalpha() and written.istitle()
-            if terms and not _CALENDAR.issuperset(terms) and (terms not in found or found[terms].doubtful):
+            if terms and not _is_date(terms) and (terms not in found or found[terms].doubtful):
                 found[terms] = Name(written, terms, doubtful)
     return tuple(found.values())
 
@@ -47,3 +47,7 @@ def _without_opening_words(phrase: str) -> str:
     """The name in "Did the Acme Group"."""
     first, _, rest = phrase.partition(" ")
     return _without_opening_words(rest) if rest and not words(first) and "." not in first else phrase
+
+
+def _is_date(terms: tuple[str, ...]) -> bool:
+    return all(term in _CALENDAR or term.isdigit() for term in terms)

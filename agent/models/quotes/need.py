@@ -4,11 +4,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
+from agent import cues
 from agent.models.quotes.names import Name, names
 from agent.models.quotes.vocabulary import Kind, fillers, kind_asked_for
 from agent.reading.words import words
 from agent.state import RunState
+
+PLAIN_TERMS = 6
 
 _LINK = re.compile(r"<?https?://\S+|(?<!\S)-?(?:site|since):\S+")
 _WORD = re.compile(r"\w+(?:[.,'’-]\w+)*")
@@ -18,15 +22,16 @@ _POINTS_BACK = re.compile(
     r"|(?<=\bdoes )that|the (?:same|former|latter))\b|^\W*(and|but|also|so|then|und|et|y)\b|[它他她]|それ|その",
     re.I,
 )
+_CLAUSE = re.compile(
+    r"\w{3,} \w+,? (?:(?:in|for|of) )?(?:that|who|whose|which|where) \w|\bof the \w+ of\b", re.I
+)
 _ELLIPSIS = re.compile(r"^\W*(?:(?:and )?(?:what|how) about|and|same for)\b", re.I)
 _COMPARES = re.compile(
     r"\b(compar\w+|versus|vs|differ\w*|both|same|in common|respective\w*|or|than)\b|^(are|were|do|did)\b.* and ",
     re.I,
 )
-_BETWEEN_SIDES = re.compile(r"\b(?:and|or|vs|versus|with|to|than|from)\b|,", re.I)
-_PLAIN_SIDES = re.compile(
-    r"(?:\bbetween|^compare) (.+?) (?:and|with|to) (.+?)(?: (?:in|for|on|as)\b|[?.:,]|$)|(\S+) (?:vs\.?|versus) (\S+)",
-    re.I,
+_BETWEEN_SIDES = re.compile(
+    r"\W*(?:, |\b(?:and|or|vs|versus|than|compared? (?:with|to)|differs? from)\b)\W*(?:the )?", re.I
 )
 
 
@@ -47,22 +52,26 @@ class Need:
         return [name for name in names(self.text) if not name.doubtful]
 
     @cached_property
+    def is_plain(self) -> bool:
+        """It is short, and describes nothing by a clause such as "the city where she was born"."""
+        return len(self.terms) <= PLAIN_TERMS and not _CLAUSE.search(self.text)
+
+    @cached_property
     def kind(self) -> Kind | None:
         return kind_asked_for(self.text)
 
     @cached_property
     def sides(self) -> list[Name]:
         """The things that are compared, if any are."""
-        if not _COMPARES.search(self.text):
-            return []
+        compares = _COMPARES.search(self.text)
         spans = [(self.text.find(name.text), name) for name in names(self.text)]
         sides: list[Name] = []
-        for (start, first), (end, second) in zip(spans, spans[1:], strict=False):
+        for (start, first), (end, second) in pairwise(spans):
             between = self.text[start + len(first.text) : end]
-            if _BETWEEN_SIDES.search(between) and not words(_BETWEEN_SIDES.sub("", between)):
+            is_pair = between == " and " and min(len(first.terms), len(second.terms)) > 1
+            if is_pair or (compares and _BETWEEN_SIDES.fullmatch(between)):
                 sides += [side for side in (first, second) if side not in sides]
-        if not sides and (plain := _PLAIN_SIDES.search(self.text)):
-            sides = [Name(side.strip("?.,"), tuple(words(side))) for side in plain.groups() if side]
+        sides = sides or [Name(side, tuple(words(side))) for side in cues.sides(self.text)]
         return [side for side in sides if side.terms][:4]
 
     def about(self, side: Name) -> str:

@@ -1,0 +1,93 @@
+"""The signs that a passage fits a question, whatever else is quoted."""
+
+import re
+from collections.abc import Sequence
+
+from agent.models.quotes.candidates import Candidate, Pool, mentioned
+from agent.models.quotes.fitted import Features
+from agent.reading.ranking import bm25, term_counts
+from agent.reading.words import words
+
+_WRITTEN = re.compile(r"-*\w+(?:\.\w+)*")
+_STATES = re.compile(r"(\w+)\)? (?:is|are|was|were|means|defaults to)\b")
+
+
+def fit_features(pool: Pool, candidates: Sequence[Candidate]) -> dict[Candidate, Features]:
+    scores = bm25(pool.need.text, [f"{each.heading}\n{each.passage.text}" for each in candidates])
+    return {
+        candidate: _wording(pool, candidate)
+        | _place(pool, candidate)
+        | {"bm25": score / (max(scores) or 1), "cosine": pool.cosines.get(candidate, 0.0)}
+        for candidate, score in zip(candidates, scores, strict=True)
+    }
+
+
+def sentence_share(pool: Pool, candidate: Candidate) -> float:
+    """How much of the question its best sentence meets, together with the headings above it."""
+    heading = pool.match(term_counts(candidate.heading))
+    matches = [pool.match(term_counts(sentence)) for sentence in candidate.sentences]
+    return max((pool.share(heading, match) for match in matches), default=0.0)
+
+
+def subject_asked(pool: Pool, candidate: Candidate) -> float:
+    """Whether the page is about something that the question names."""
+    subject = set(candidate.subject.terms)
+    overlaps = [len(subject & set(name.terms)) / len(subject | set(name.terms)) for name in pool.need.names]
+    as_phrase = mentioned(candidate.subject, term_counts(pool.need.text)) == 1 and len(subject) > 1
+    return float(max([as_phrase, *overlaps])) ** 2
+
+
+def _wording(pool: Pool, candidate: Candidate) -> Features:
+    text, need = candidate.passage.text, pool.need
+    pairs = [term for term in term_counts(need.text) if " " in term]
+    return {
+        "share": pool.share(pool.matches[candidate]),
+        "sentence_share": sentence_share(pool, candidate),
+        "close_share": _close_share(pool, text),
+        "pairs": sum(pair in candidate.terms for pair in pairs) / (len(pairs) + 1),
+        "as_written": _as_written(need.text, f"{candidate.heading} {text}"),
+        "rare_name": max(
+            (candidate.mentions(name) ** 2 * pool.rarity(name.terms) for name in need.names), default=0.0
+        ),
+        "offers_answer": float(pool.offers_answer(text)),
+        "states": float(any(term in pool.weights for term in words(" ".join(_STATES.findall(text))))),
+        "prose": min(len(text) / (text.count("\n") + 1) / 80, 1.0) * bool(re.search(r"[.。](\s|$)|。", text)),
+    }
+
+
+def _place(pool: Pool, candidate: Candidate) -> Features:
+    """The page and the section that it stands in."""
+    section = candidate.passage.context.rpartition(" > ")[2].partition("(")[0]
+    first_hits = [hit.url for search in pool.searches[:1] for hit in search.hits]
+    section_asked = _asked_share(pool, section)
+    return {
+        "heading_share": pool.share(pool.match(term_counts(candidate.heading))),
+        "subject_asked": subject_asked(pool, candidate),
+        "title_asked": _asked_share(pool, candidate.title),
+        "section_asked": section_asked,
+        "defines": section_asked**2 * candidate.passage.text.startswith(section),
+        "search_rank": 1 / (first_hits.index(candidate.url) + 1) if candidate.url in first_hits else 0.0,
+    }
+
+
+def _asked_share(pool: Pool, label: str) -> float:
+    terms = set(words(label))
+    return len(terms & pool.weights.keys()) / (len(terms) or 1)
+
+
+def _close_share(pool: Pool, text: str) -> float:
+    """The most of the question that stands within a few words."""
+    terms, width = words(text), len(pool.weights) + 3
+    windows = (set(terms[start : start + width]) for start, term in enumerate(terms) if term in pool.weights)
+    return max((sum(pool.weights.get(term, 0.0) for term in window) for window in windows), default=0.0)
+
+
+def _as_written(question: str, text: str) -> float:
+    """Words and pairs of words with nothing stemmed or left out: `loads` is not `load`."""
+
+    def pieces(of: str) -> set[str]:
+        tokens = _WRITTEN.findall(of.casefold())
+        return {*filter(words, tokens), *map(" ".join, zip(tokens, tokens[1:], strict=False))}
+
+    asked = pieces(question)
+    return sum(map(len, asked & pieces(text))) / (sum(map(len, asked)) or 1)

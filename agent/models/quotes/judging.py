@@ -1,0 +1,76 @@
+"""Whether the quotes bear on the question at all, and what they leave open."""
+
+from collections.abc import Sequence
+
+from agent.models.quotes.chain import Chain
+from agent.models.quotes.fitted import Features, chances
+
+CONFIDENT = 0.5
+TRACE = 0.3  # the share of a name that shows a passage to be about it at all
+PLAIN_SHARE = 0.7  # of a plain question, in one sentence
+LONG_SHARE = 0.4  # of any other question, in the first two quotes
+SAME_MEANING = 0.55  # a cosine
+
+
+def bears_on_question(chain: Chain) -> bool:
+    pool, need = chain.pool, chain.pool.need
+    if not chain.quotes or (need.names and max(_names_found(chain)) < TRACE):
+        return False
+    fits = [chain.fits[quote] for quote in chain.quotes]
+    on_subject = any(fit["subject_asked"] > 0.4 for fit in fits[:2])
+    if not need.is_plain or need.sides:
+        return on_subject or pool.share(pool.met_by(chain.quotes[:2])) >= LONG_SHARE
+    named = {term for name in need.names for term in name.terms}
+    asked = [level for term, level in pool.met_by(chain.quotes).items() if term not in named]
+    return (
+        chain.is_met
+        or (on_subject and (any(asked) or not asked))
+        or any(fit["sentence_share"] >= PLAIN_SHARE or fit["cosine"] >= SAME_MEANING for fit in fits)
+    )
+
+
+def coverage_features(chain: Chain) -> Features:
+    pool, fits = chain.pool, [chain.fits[quote] for quote in chain.quotes]
+    return {
+        "first_chance": chain.chances[0],
+        "any_chance": sum(chain.first_chances.values()),
+        "second_chance": max(chain.chances[1:], default=0.0),
+        "settled": float(chain.is_settled),
+        "first_share": fits[0]["share"],
+        "two_share": pool.share(pool.met_by(chain.quotes[:2])),
+        "as_written": max(fit["as_written"] for fit in fits[:2]),
+        "least_found_name": min(_names_found(chain), default=0.8),
+        "subject_asked": max(fit["subject_asked"] for fit in fits[:2]),
+        "cosine": max(fit["cosine"] for fit in fits),
+        "plain": float(pool.need.is_plain),
+    }
+
+
+def confidence(chain: Chain) -> float:
+    return chances(chain.weights.coverage, {"answered": coverage_features(chain)})["answered"]
+
+
+def gaps(chain: Chain) -> list[str]:
+    if sides := chain.sides_without_quote():
+        return [f"No source was found for {_listed([side.text for side in sides])}."]
+    if confidence(chain) >= CONFIDENT:
+        return []
+    return ["These are the closest passages found, and they may not answer the question.", *absences(chain)]
+
+
+def absences(chain: Chain) -> list[str]:
+    """The names, or else the words, of the question that nothing read has."""
+    pool = chain.pool
+    absent = [
+        name.text for name in pool.need.names if all(other.mentions(name) < TRACE for other in pool.passages)
+    ] or pool.need.written([term for term, level in pool.met_by(pool.passages).items() if not level])
+    return [f"No passage that was read mentions {_listed(absent[:3])}."] if absent and pool.passages else []
+
+
+def _names_found(chain: Chain) -> list[float]:
+    return [max(quote.mentions(name) for quote in chain.quotes) for name in chain.pool.need.names]
+
+
+def _listed(phrases: Sequence[str]) -> str:
+    *others, last = [f"“{phrase}”" for phrase in phrases]
+    return f"{', '.join(others)} or {last}" if others else last

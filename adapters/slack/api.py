@@ -16,6 +16,7 @@ from adapters.chat import ChatError, Gone, TryLater
 Json = dict[str, Any]
 
 _TIMEOUT_SECONDS = 30
+_GARBLED = "Slack's reply could not be understood."
 _TAKES_JSON = {"chat.postMessage", "chat.postEphemeral", "chat.update"}
 _PASSING = {"internal_error", "fatal_error", "service_unavailable", "request_timeout", "team_added_to_org"}
 _BAD_LAYOUT = {
@@ -93,9 +94,12 @@ class Api:
         if arguments.get("channel") in self.moved_channels:
             arguments["channel"] = self.moved_channels[arguments["channel"]]
         with chat_errors():
-            if method in _TAKES_JSON:
-                return await self.client.api_call(method, json=arguments)
-            return await self.client.api_call(method, params=arguments)
+            try:
+                if method in _TAKES_JSON:
+                    return await self.client.api_call(method, json=arguments)
+                return await self.client.api_call(method, params=arguments)
+            except AttributeError:  # how the SDK meets a 200 in plain text, such as a proxy's
+                raise TryLater(_GARBLED) from None
 
     async def pages(self, method: str, **arguments: Any) -> AsyncIterator[list[Json]]:
         """The messages of a conversation, a page at a time."""
@@ -129,7 +133,7 @@ def chat_errors() -> Iterator[None]:
     except SlackApiError as error:
         response = error.response
         if not isinstance(response, AsyncSlackResponse):
-            raise TryLater("Slack's reply could not be understood.") from None
+            raise TryLater(_GARBLED) from None
         body = response.data if isinstance(response.data, dict) else {}
         raise failure(response.status_code, response.headers, body) from None
     except (aiohttp.ClientError, OSError, SlackRequestError) as error:

@@ -89,7 +89,9 @@ class WebApi:
             request.transport.close()
         if fault.error:
             return web.json_response({"ok": False, "error": fault.error})
-        return _slow_down(fault.retry_after) if fault.status == 429 else web.Response(status=fault.status)
+        if fault.status == 429:
+            return _slow_down(fault.retry_after)
+        return web.Response(status=fault.status, text="Not JSON")
 
     def _answer(self, call, request):
         try:

@@ -33,7 +33,7 @@ async def test_a_report_is_posted_in_the_thread_without_previews(slack, chat, th
     assert post.text.startswith("It opened in 1932. [1]")
 
 
-@pytest.mark.parametrize("how", [{}, {"hang_up": True}, {"error": "internal_error"}])
+@pytest.mark.parametrize("how", [{}, {"status": 200}, {"hang_up": True}, {"error": "internal_error"}])
 @pytest.mark.parametrize("in_thread", [True, False])
 async def test_a_post_whose_reply_was_lost_is_found_by_its_key(slack, chat, thread, part, how, in_thread):
     place = thread if in_thread else thread.model_copy(update={"thread": ""})

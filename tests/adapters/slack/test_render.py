@@ -104,7 +104,7 @@ def test_a_long_report_is_split_between_statements_with_its_buttons_last():
     *messages, file = answer(sections=[Section(statements=statements)])
     views = [view(part["text"], part["blocks"]) for part in messages]
     assert sum(f"• {statement.text}" in seen.text for statement in statements for seen in views) == 40
-    assert [bool(seen.buttons) for seen in views] == [False, False, True]
+    assert [bool(seen.buttons) for seen in views] == [False, False, False, True]
     assert file["file"] == "report.md"
 
 

@@ -14,7 +14,7 @@ from bot.chat.delivery import Courier
 from bot.chat.intake import Intake
 from bot.desk import StoredDesk
 from bot.jobs.engine import Engine, launch_dbos
-from bot.jobs.node import Node, open_node
+from bot.jobs.node import MAX_RETRY_SECONDS, Node, open_node
 from bot.jobs.signals import WORK
 from bot.metrics import Metrics
 from bot.research import open_loop, warm_up
@@ -38,7 +38,9 @@ class Bot:
     def problems(self) -> dict[str, str | None]:
         """For the store and each chat: what is wrong with it just now, or None."""
         connections = {platform: chat.problem() for platform, chat in self.chats.items()}
-        return {"store": self.node.presence.problem, **connections, **self.refused}
+        # On a full disk, a heartbeat may still fit where a report does not.
+        store = self.node.presence.problem or self.node.store.recent_fault(MAX_RETRY_SECONDS + 1)
+        return {"store": store, **connections, **self.refused}
 
     async def metrics(self) -> bytes:
         """In Prometheus's text format."""

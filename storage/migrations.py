@@ -1,5 +1,7 @@
 """The schema. Append a migration to change it, and never edit one that has been released."""
 
+import re
+
 MIGRATIONS: dict[str, str] = {}
 
 MIGRATIONS["001_first_tables"] = """
@@ -134,6 +136,11 @@ CREATE TABLE spending (
 CREATE INDEX spending_by_person ON spending (person, created_at);
 CREATE INDEX spending_by_workspace ON spending (workspace, created_at)
 """
+
+
+def tables() -> dict[str, str]:
+    """Each table with its first column. A table comes after those that it refers to."""
+    return dict(re.findall(r"CREATE TABLE (\w+) \(\s*(\w+)", "".join(MIGRATIONS.values())))
 
 
 def statements(name: str) -> list[str]:

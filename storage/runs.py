@@ -39,6 +39,10 @@ def state(sql: Sql, job_id: str) -> RunState | None:
     return RunState.model_validate_json(stored) if stored else None
 
 
+def has_begun(sql: Sql, job_id: str) -> bool:
+    return bool(sql.value("SELECT 1 FROM states WHERE job_id = ?", job_id))
+
+
 def add_events(sql: Sql, job_id: str, events: Sequence[Event]) -> None:
     stored = sql.value("SELECT COUNT(*) FROM events WHERE job_id = ?", job_id)
     for position, event in enumerate(events, stored):

@@ -26,16 +26,15 @@ _FAULTS = {
 
 
 class Sqlite(Sql):
-    def __init__(self, path: Path, lock_seconds: float = LOCK_SECONDS) -> None:
+    def __init__(self, path: Path) -> None:
         self.path = path
-        self._lock_seconds = lock_seconds
 
     @cached_property
     def _db(self) -> Database:
         with suppress(OSError):  # if the file cannot be made, connecting says why
             self.path.touch(mode=0o600, exist_ok=False)
         connection = sqlite3.connect(
-            self.path, timeout=self._lock_seconds, isolation_level=None, check_same_thread=False
+            self.path, timeout=LOCK_SECONDS, isolation_level=None, check_same_thread=False
         )
         db = Database(connection, execute_plugins=False)
         self._enable_wal(db)
@@ -45,7 +44,7 @@ class Sqlite(Sql):
 
     def _enable_wal(self, db: Database) -> None:
         # SQLite does not wait for the lock that this takes, and two first starts can meet here.
-        deadline = time.monotonic() + self._lock_seconds
+        deadline = time.monotonic() + LOCK_SECONDS
         while True:
             try:
                 return db.enable_wal()
@@ -85,11 +84,6 @@ class Sqlite(Sql):
     def scrub(self) -> None:
         with self._explaining_faults():
             self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
-
-    def copy_to(self, target: Path) -> None:
-        """A consistent copy, taken while others go on writing."""
-        with Sqlite(target)._explaining_faults():
-            self.run("VACUUM INTO ?", str(target))
 
     def close(self) -> None:
         if db := self.__dict__.pop("_db", None):

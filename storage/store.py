@@ -7,6 +7,7 @@ A transaction is a plain function whose first argument is the `Sql`, so small on
 
 import asyncio
 import threading
+import time
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
@@ -29,6 +30,8 @@ class Store:
     def __init__(self, connect: Callable[[], Sql]) -> None:
         self._connect = connect
         self._connections: dict[int, Sql] = {}
+        self._fault = ""
+        self._fault_at = self._blocked_until = float("-inf")
         self._writer = ThreadPoolExecutor(1, "store-writer")
         self._readers = ThreadPoolExecutor(READERS, "store-reader")
 
@@ -38,8 +41,11 @@ class Store:
 
     async def write(self, work: Callable[Concatenate[Sql, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Writes take effect in the order of their calls, even if the caller is cancelled meanwhile."""
-        job = self._writer.submit(self._transact, lambda sql: work(sql, *args, **kwargs), writing=True)
+        job = self._writer.submit(self._write, lambda sql: work(sql, *args, **kwargs), time.monotonic())
         return await asyncio.shield(asyncio.wrap_future(job))
+
+    def recent_fault(self, seconds: float) -> str | None:
+        return self._fault if time.monotonic() - self._fault_at < seconds else None
 
     async def scrub(self) -> None:
         await asyncio.wrap_future(self._writer.submit(lambda: self._connection().scrub()))
@@ -54,6 +60,18 @@ class Store:
         if (thread := threading.get_ident()) not in self._connections:
             self._connections[thread] = self._connect()
         return self._connections[thread]
+
+    def _write(self, work: Callable[[Sql], T], asked_at: float) -> T:
+        if asked_at < self._blocked_until:  # else each write in the line would wait out the same lock again
+            raise StoreError(self._fault)
+        began = time.monotonic()
+        try:
+            return self._transact(work, writing=True)
+        except StoreError as error:
+            self._fault, self._fault_at = str(error), time.monotonic()
+            if self._fault_at - began > 1:
+                self._blocked_until = self._fault_at
+            raise
 
     def _transact(self, work: Callable[[Sql], T], *, writing: bool) -> T:
         sql = self._connection()

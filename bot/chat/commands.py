@@ -11,6 +11,7 @@ from bot.jobs import admission, endings
 from bot.jobs.admission import Allowance
 from storage import jobs, queue, threads
 from storage.jobs import JobRecord
+from storage.spending import Spent
 
 HISTORY_LENGTH = 10
 ONLY_THE_ASKER = "Only the person who asked can stop this."
@@ -63,8 +64,9 @@ def history(turn: Turn, incoming: Incoming) -> None:
 
 
 def usage(turn: Turn, incoming: Incoming) -> None:
-    found = admission.allowances(turn.sql, turn.settings, person_key(incoming), workspace_key(incoming.place))
-    turn.tell("\n".join([*map(_usage_line, found), f"The day ends {admission.midnight(turn.sql)}."]))
+    allowances = admission.allowances(turn.settings, person_key(incoming), workspace_key(incoming.place))
+    lines = [_usage_line(allowance, allowance.spent(turn.sql)) for allowance in allowances]
+    turn.tell("\n".join([*lines, f"The day ends {admission.midnight(turn.sql)}."]))
 
 
 def forget(turn: Turn, incoming: Incoming) -> None:
@@ -127,8 +129,8 @@ def _history_line(job: JobRecord) -> str:
     )
 
 
-def _usage_line(allowance: Allowance) -> str:
-    spent, questions, usd = allowance.spent, allowance.max_questions, allowance.max_usd
+def _usage_line(allowance: Allowance, spent: Spent) -> str:
+    questions, usd = allowance.max_questions, allowance.max_usd
     asked = (
         counted(spent.questions, "question")
         if questions is None

@@ -115,7 +115,9 @@ class _Delivery:
         asker, content = self._letter.asker, self._letter.content
         if asker is None:
             return
-        if isinstance(content, Answer):
+        if isinstance(content, Answer) and self._letter.place is None:  # stopped before it had a thread
+            content = Notice(text=content.report.message or "Stopped.")
+        elif isinstance(content, Answer):
             what = "all of the answer" if self._outgoing.sent else "the answer"
             content = Notice(text=f"I could not post {what} to your question. {sentence(error)}")
         await whisper(self._chat, asker, content)

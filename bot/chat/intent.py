@@ -20,7 +20,7 @@ _COMPOUNDS = {
         security rent rental ownership foundation foundations""",
 }
 _SHORTCODE = re.compile(r":[\w+'-]+:")
-_PLEASANTRIES = """thanks thank thx ty tysm tnx cheers ta appreciated appreciate ok okay k kk alright great
+_PLEASANTRIES = """thanks thank thx ty tysm tnx cheers ta appreciated appreciate great
     good nice cool perfect awesome excellent brilliant amazing wow neat super helpful useful interesting
     noted understood got gotcha makes sense lol haha hahaha hmm ah oh aha lgtm sounds looks love bye goodbye
     nevermind nvm mind forget done sorry danke vielen dank dankeschön merci gracias grazie obrigado obrigada
@@ -29,7 +29,7 @@ _PLEASANTRIES = """thanks thank thx ty tysm tnx cheers ta appreciated appreciate
 _FILLERS = """a all lot so much very really many you u it that this that's thats it's is was for the your
     help answer info again bot footnote job work stuff one well i see just exactly what needed wanted to
     know never everyone folks team mate man and now beaucoup muchas mille muito schön sehr gut"""
-_REPLIES = "yes yeah yep yup no nope sure right true agreed agree indeed same 1"
+_REPLIES = "ok okay k kk alright yes yeah yep yup no nope sure right true agreed agree indeed same 1"
 _GREETINGS = "hi hello hey hiya yo there hallo hola bonjour salut ciao morning afternoon evening"
 _REQUEST = re.compile(
     r"""(?:(?:and|but|also|so|ok|okay|now|then|please|thanks|can\ you|could\ you)\W+)*
@@ -77,7 +77,7 @@ def is_small_talk(text: str, *, expects_reply: bool = False) -> bool:
     """Thanks, applause or a bare emoji. "Yes" is that too, unless the bot has just asked something."""
     words = set(_words(text))
     if not words:
-        return bool(text.strip())
+        return bool(text.strip()) and not _asks(text)
     telling = set(_PLEASANTRIES.split()) | (set() if expects_reply else set(_REPLIES.split()))
     return bool(words & telling) and words <= telling | set(_FILLERS.split()) and not _asks(text)
 

@@ -50,9 +50,8 @@ def _concerns_the_bot(sql: Sql, incoming: Incoming, earlier: list[JobRecord]) ->
         return False
     if incoming.kind != "thread":
         return True
-    says_something = bool(incoming.attachments or incoming.text.strip()) and not intent.is_greeting(
-        incoming.text
-    )
+    has_words = any(map(str.isalnum, incoming.text)) and not intent.is_greeting(incoming.text)
+    says_something = has_words or bool(incoming.attachments)
     among_colleagues = earlier[0].talked_over and not expects_reply
     return says_something and intent.is_for_the_bot(incoming.text, among_colleagues=among_colleagues)
 

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import time
-from contextlib import suppress
 
 from adapters.chat import Chat, ChatError, Place, Progress, TryLater
 from adapters.progress import reading_seconds
@@ -39,11 +38,14 @@ class ProgressMessage:
 
     async def tend(self) -> None:
         """Returns when the job is over and the message says so."""
-        with suppress(ChatError):
+        delay = 0.0
+        try:
             await insist(lambda: see_through(self._post()), 0)
+        except ChatError as error:
+            delay = (error.seconds or 0.25) if isinstance(error, TryLater) else 0.0
         await self._save(holds_report=False)
         self._node.signals.ring(WORK)
-        following = asyncio.create_task(self._follow())
+        following = asyncio.create_task(self._follow(delay))
         try:
             await self._until_over()
         finally:
@@ -64,7 +66,8 @@ class ProgressMessage:
             found = await look_up(self._chat, self._place, self._key)
             await self._save(message_id=found, posting=False)
 
-    async def _follow(self) -> None:
+    async def _follow(self, delay: float) -> None:
+        await asyncio.sleep(delay)
         try:
             await insist(lambda: see_through(self._post()), DAY)
             with self._node.signals.listen(self._message.job_id) as bell:

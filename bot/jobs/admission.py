@@ -1,11 +1,11 @@
 """Whether there is room and budget for another job. It is decided in the transaction that adds the job."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from adapters.desk import Busy
-from agent.report.wording import counted
+from agent.report.wording import counted, price
 from bot.settings import Settings
 from storage import progress, queue, spending
 from storage.jobs import JobRecord
@@ -17,17 +17,28 @@ from storage.sql import Sql
 class Allowance:
     """One person's or one workspace's day."""
 
-    subject: str  # "You have", as the start of a sentence
-    spent: Spent
+    of: Literal["person", "workspace"]
+    name: str
     max_questions: int | None
     max_usd: float | None
 
-    def reached(self) -> str | None:
-        if self.max_questions is not None and self.spent.questions >= self.max_questions:
-            return counted(self.max_questions, "question")
-        if self.max_usd is not None and self.spent.usd >= self.max_usd:
-            return f"${self.max_usd:.2f}"
-        return None
+    @property
+    def subject(self) -> str:
+        return "You have" if self.of == "person" else "This workspace has"
+
+    def spent(self, sql: Sql) -> Spent:
+        return spending.today(sql, self.of, self.name)
+
+    def check_questions(self, sql: Sql) -> None:
+        if self.max_questions is not None and self.spent(sql).questions >= self.max_questions:
+            raise self._reached(sql, counted(self.max_questions, "question"))
+
+    def check_dollars(self, sql: Sql) -> None:
+        if self.max_usd is not None and self.spent(sql).usd >= self.max_usd:
+            raise self._reached(sql, price(self.max_usd))
+
+    def _reached(self, sql: Sql, limit: str) -> Busy:
+        return Busy(f"{self.subject} reached the daily limit of {limit}, which lifts {midnight(sql)}.")
 
 
 def admit(sql: Sql, settings: Settings, job: JobRecord) -> JobRecord:
@@ -46,22 +57,24 @@ def enqueue(sql: Sql, job: JobRecord) -> JobRecord:
     return job
 
 
-def allowances(sql: Sql, settings: Settings, person: str, workspace: str) -> Iterator[Allowance]:
-    if person:
-        spent = spending.today(sql, "person", person)
-        yield Allowance("You have", spent, settings.user_daily_questions, settings.user_daily_usd)
-    spent = spending.today(sql, "workspace", workspace)
-    yield Allowance(
-        "This workspace has", spent, settings.workspace_daily_questions, settings.workspace_daily_usd
+def allowances(settings: Settings, person: str, workspace: str) -> list[Allowance]:
+    of_person = Allowance("person", person, settings.user_daily_questions, settings.user_daily_usd)
+    of_all = Allowance(
+        "workspace", workspace, settings.workspace_daily_questions, settings.workspace_daily_usd
     )
+    return [of_person, of_all] if person else [of_all]
 
 
 def check_daily_limits(sql: Sql, settings: Settings, person: str, workspace: str) -> None:
-    for allowance in allowances(sql, settings, person, workspace):
-        if limit := allowance.reached():
-            raise Busy(
-                f"{allowance.subject} reached the daily limit of {limit}, which lifts {midnight(sql)}."
-            )
+    for allowance in allowances(settings, person, workspace):
+        allowance.check_questions(sql)
+        allowance.check_dollars(sql)
+
+
+def check_dollars(sql: Sql, settings: Settings, job: JobRecord) -> None:
+    """Again when the job's turn comes, since what was ahead of it in the queue may have spent them."""
+    for allowance in allowances(settings, job.person, job.workspace):
+        allowance.check_dollars(sql)
 
 
 def midnight(sql: Sql) -> str:

@@ -5,23 +5,24 @@ The store decides which job is next, since terminals share its order. DBOS sees 
 
 import asyncio
 import logging
-import sqlite3
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, closing
 from typing import Any
+from urllib.parse import quote
 
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetWorkflowID
 
 from agent.loop import Loop
 from bot import logs
-from bot.jobs.node import Node
+from bot.jobs.node import Node, database_url
 from bot.jobs.shift import Shift
 from bot.jobs.signals import FORGOT, WORK
 from bot.metrics import Metrics
 from bot.settings import Settings
 from storage import queue, workers
 from storage.sql import StoreError
+from storage.sqlite import Sqlite
 
 log = logging.getLogger(__name__)
 
@@ -145,6 +146,8 @@ def _launch(node: Node) -> None:
         dbos_log.handlers, dbos_log.propagate = [], True
         dbos_log.addFilter(_is_noteworthy)
         DBOS.launch()
+    except StoreError:
+        raise
     except Exception as error:
         log.debug("DBOS did not start.", exc_info=error)
         reason = str(getattr(error, "orig", error)).partition("\n")[0]
@@ -173,9 +176,9 @@ def _config(node: Node) -> DBOSConfig:
 
 
 def _database_url(settings: Settings) -> str:
-    if settings.database_url:
-        return "postgresql://" + settings.database_url.get_secret_value().partition("://")[2]
+    if url := database_url(settings):
+        return "postgresql://" + url.partition("://")[2]
     path = settings.data_dir.resolve() / DBOS_FILE
-    with closing(sqlite3.connect(path)) as database:
-        database.execute("PRAGMA journal_mode = WAL")  # DBOS does not, and is four times as fast with it
-    return f"sqlite:///{path}"
+    with closing(Sqlite(path)) as database, database.transaction(writing=False):
+        pass  # connecting switches to WAL, which DBOS does not, and with which it is four times as fast
+    return f"sqlite:///{quote(str(path))}"

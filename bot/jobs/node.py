@@ -20,6 +20,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 HOUR = 3600
+MAX_RETRY_SECONDS = 4.0
 
 
 class Node:
@@ -56,7 +57,7 @@ class Node:
                 if delay == 0.1:
                     log.error("Waiting for the store. %s", error)
             await asyncio.sleep(delay)
-            delay = min(delay * 2, 5)
+            delay = min(delay * 2, MAX_RETRY_SECONDS)
 
     def spawn(self, name: str, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
         """Runs it in the background, unless a task of that name is running already."""
@@ -104,10 +105,13 @@ async def _logged(work: Callable[[], Awaitable[None]]) -> None:
         log.exception("A background task failed.")
 
 
+def database_url(settings: Settings) -> str | None:
+    return settings.database_url.get_secret_value() if settings.database_url else None
+
+
 @asynccontextmanager
 async def open_node(settings: Settings, *, foreground: bool) -> AsyncIterator[Node]:
-    url = settings.database_url.get_secret_value() if settings.database_url else None
-    async with open_store(settings.data_dir, url) as store:
+    async with open_store(settings.data_dir, database_url(settings)) as store:
         node = Node(settings, store, foreground=foreground)
         async with node.presence:
             node.repeat(node._beat, BEAT_SECONDS)

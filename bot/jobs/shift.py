@@ -4,11 +4,13 @@ import asyncio
 import logging
 from contextlib import AsyncExitStack
 
+from adapters.desk import Busy
 from agent.loop import Loop
+from bot.jobs.admission import check_dollars
 from bot.jobs.node import Node
 from bot.jobs.run import Lost, Run
 from bot.metrics import Metrics
-from storage import jobs
+from storage import jobs, runs
 from storage.jobs import JobRecord
 from storage.sql import Sql
 
@@ -63,9 +65,9 @@ class Shift:
     async def _begin(self) -> Run:
         job = await self._node.persist(self._adopt)
         run = Run(self._node, self._loop, job)
-        if job.tries >= MAX_TRIES:
-            log.error("The job was given up, because the process kept dying while it ran.")
-            run.failure = KILLS_THE_PROCESS
+        run.failure = await self._node.recall(self._reason_not_to_run, job)
+        if run.failure:
+            log.warning("The job was not run: %s", run.failure)
             return run
         async with AsyncExitStack() as stack:
             if job.tries >= SUSPECT_TRIES:
@@ -74,6 +76,16 @@ class Shift:
             log.info("The job is running.", extra={"task": job.question.task})
             await run.advance()
         return run
+
+    def _reason_not_to_run(self, sql: Sql, job: JobRecord) -> str | None:
+        if job.tries >= MAX_TRIES:
+            return KILLS_THE_PROCESS
+        try:
+            if not runs.has_begun(sql, job.id):
+                check_dollars(sql, self._node.settings, job)
+        except Busy as refusal:
+            return str(refusal)
+        return None
 
     def _adopt(self, sql: Sql) -> JobRecord:
         job = jobs.get(sql, self._job_id)

@@ -51,3 +51,10 @@ class Desk(Protocol):
         """Newest first. `matching` looks in questions and reports."""
 
     async def forget(self, thread: str) -> None: ...
+
+
+async def finished(desk: Desk, job: Job) -> Job:
+    """Waits for the job's ending."""
+    async for _ in desk.events(job.id):
+        pass
+    return await desk.job(job.id) or job

@@ -1,7 +1,6 @@
 """`footnote serve`: the chats that have tokens, the web server and the workers, until a signal ends them."""
 
 import asyncio
-import ipaddress
 import os
 import signal
 import socket
@@ -13,6 +12,7 @@ import uvicorn
 
 from adapters.chat import Chat, ChatError
 from adapters.web.app import create_app
+from adapters.web.guard import Guard, is_loopback
 from agent.errors import InputError
 from bot import logs
 from bot.app import Bot, open_bot
@@ -49,7 +49,11 @@ async def _serve(
 ) -> None:
     async with open_bot(settings, chats) as bot:
         routers = [router for chat in bot.chats.values() if (router := getattr(chat, "router", None))]
-        app = create_app(problems=bot.problems, metrics=bot.metrics, routers=routers)
+        token = settings.api_token.get_secret_value() if settings.api_token else None
+        guard = Guard(token, settings.api_requests_per_minute)
+        app = create_app(
+            desk=bot.desk, guard=guard, problems=bot.problems, metrics=bot.metrics, routers=routers
+        )
         config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=1)
         web = _WebServer(config)
         listening = asyncio.create_task(web.serve([listener]))
@@ -70,7 +74,7 @@ class _WebServer(uvicorn.Server):
 
 def _listen(settings: Settings, host: str, port: int) -> socket.socket:
     """Bound before anything else starts, so that a port in use is the first thing to be said."""
-    if not _is_loopback(host) and settings.api_token is None:
+    if not is_loopback(host) and settings.api_token is None:
         raise InputError(f"Other machines can reach {host}: set FOOTNOTE_API_TOKEN, or serve on 127.0.0.1.")
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
@@ -79,13 +83,6 @@ def _listen(settings: Settings, host: str, port: int) -> socket.socket:
         raise InputError(
             f"Cannot listen on {host}:{port} ({reason}): choose another --host or --port."
         ) from None
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _announce(bot: Bot, left_out: dict[str, str], listener: socket.socket) -> None:

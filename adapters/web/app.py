@@ -1,23 +1,38 @@
 """The HTTP application."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from importlib.metadata import version
+from pathlib import Path
 
-from fastapi import APIRouter, FastAPI, Response
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.exceptions import HTTPException
+
+from adapters.desk import Busy, Desk
+from adapters.web.api import api_router
+from adapters.web.guard import BodyLimit, Guard
+from adapters.web.pages import Pages
+from agent.errors import InputError
 
 
 def create_app(
     *,
+    desk: Callable[[str], Desk],
+    guard: Guard,
     problems: Callable[[], dict[str, str | None]],
     metrics: Callable[[], Awaitable[bytes]],
     routers: Sequence[APIRouter] = (),
 ) -> FastAPI:
-    app = FastAPI(title="Footnote", docs_url=None, redoc_url=None)
+    """`desk` gives the desk of a namespace. `routers` check their own callers."""
+    app = FastAPI(title="Footnote", version=version("footnote-bot"), docs_url=None, redoc_url=None)
+    pages = Pages(desk("web"), guard)
 
-    @app.get("/healthz")
+    @app.get("/healthz", responses={503: {"description": "Something does not work."}})
     async def health() -> JSONResponse:
-        """503 unless the store and every chat connection work."""
+        """503 unless the store and every chat connection work. Needs no token."""
         found = problems()
         is_healthy = not any(found.values())
         checks = {part: problem or "ok" for part, problem in found.items()}
@@ -25,10 +40,38 @@ def create_app(
             {"status": "ok" if is_healthy else "failing", "checks": checks}, 200 if is_healthy else 503
         )
 
-    @app.get("/metrics")
+    @app.get("/metrics", dependencies=[Depends(guard.admit)], include_in_schema=False)
     async def prometheus_metrics() -> Response:
         return Response(await metrics(), media_type=CONTENT_TYPE_LATEST)
 
-    for router in routers:
+    async def refuse(request: Request, error: Exception) -> Response:
+        refusal = _as_refusal(error)
+        if "text/html" in request.headers.get("accept", "") and not request.url.path.startswith("/api/"):
+            return pages.refusal(refusal)
+        return JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
+
+    for kind in (HTTPException, RequestValidationError, InputError, Busy):
+        app.add_exception_handler(kind, refuse)
+    for router in (api_router(desk("api"), guard), pages.router):
         app.include_router(router)
+    for router in routers:
+        app.include_router(router, include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    app.add_middleware(BodyLimit)
     return app
+
+
+def _as_refusal(error: Exception) -> HTTPException:
+    match error:
+        case HTTPException(status_code=400):  # a body that is not even text
+            return HTTPException(422, "The body cannot be read: send JSON in UTF-8.")
+        case HTTPException():
+            return error
+        case Busy():
+            return HTTPException(429, str(error), {"Retry-After": "30"})
+        case RequestValidationError():
+            fault = error.errors()[0]
+            name = fault["loc"][-1] if isinstance(fault["loc"][-1], str) else "body"
+            hint = " Send a JSON object, as application/json." if name == "body" else ""
+            return HTTPException(422, f"{name!a} is not valid: {fault['msg']}.{hint}")
+    return HTTPException(422, str(error))

@@ -98,7 +98,7 @@ def _item(
 
 def _claim(item: Item, state: RunState) -> Claim:
     evidence = [_with_title(passage, state.ledger) for passage in item.evidence]
-    evidence += [Passage(text=done.output, context=done.code) for done in item.computations]
+    evidence += [Passage(text=done.output, context="Computed") for done in item.computations]
     question = cues.without_links(state.topic)
     return Claim(text=item.claim, evidence=evidence, question=question, inference=_is_inference(item))
 

@@ -6,6 +6,7 @@ from agent.library import Library
 from agent.report.checks.checker import Checker
 from agent.tools.compile_report import CompileReport
 from agent.tools.read import Read
+from agent.tools.run_python import RunPython
 from agent.tools.save_note import SaveNote
 from agent.tools.search import Search
 from agent.tools.think import Think
@@ -13,4 +14,4 @@ from agent.tools.tool import Tool
 
 
 def standard_tools(library: Library, checker: Checker) -> list[Tool[Any]]:
-    return [Think(), Search(library), Read(library), SaveNote(), CompileReport(checker)]
+    return [Think(), Search(library), Read(library), SaveNote(), RunPython(), CompileReport(checker)]

@@ -1,5 +1,6 @@
 """The `footnote` command. Each command imports what it needs when it runs, so that help is instant."""
 
+import io
 import sys
 from importlib import import_module
 from importlib.util import find_spec
@@ -8,6 +9,7 @@ from typing import Annotated
 import typer
 
 from agent.errors import InputError
+from bot.cli.options import Corpus, NoModel, Thread
 from storage.sql import StoreError
 
 COMMANDS = [
@@ -27,10 +29,8 @@ COMMANDS = [
 
 
 def build_app() -> typer.Typer:
-    app = typer.Typer(
-        add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
-    )
-    app.callback()(_prepare)
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback(invoke_without_command=True)(_begin)
     for name in COMMANDS:
         if not find_spec(f"bot.cli.{name}"):
             continue
@@ -39,6 +39,8 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # reports are in any script, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
         build_app()(prog_name="footnote")
     except (InputError, StoreError) as error:
@@ -54,12 +56,25 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-def _prepare(
+def _begin(
+    context: typer.Context,
+    corpus: Corpus = None,
+    thread: Thread = None,
+    no_model: NoModel = False,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Research with every statement traced to a checked, verbatim passage."""
+    """Research with every statement traced to a checked, verbatim passage.
+
+    With no command, opens a conversation.
+    """
     from bot.environment import load_environment
 
     load_environment()
+    if context.invoked_subcommand is None:
+        from bot.cli.converse import converse
+
+        converse(corpus, thread, use_model=not no_model)
+    elif corpus or thread or no_model:
+        raise InputError(f"Options stand after the command: move them behind `{context.invoked_subcommand}`.")

@@ -1,0 +1,1 @@
+"""The Model Context Protocol: Footnote as tools for another agent."""

@@ -1,0 +1,92 @@
+"""The HTTP API."""
+
+from collections.abc import AsyncIterable
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Header, HTTPException, Query, Request, Response
+from fastapi.security import HTTPBearer
+from fastapi.sse import EventSourceResponse, ServerSentEvent
+from pydantic import BaseModel, ConfigDict, Field
+
+from adapters.desk import Desk, Job, finished
+from adapters.web.guard import Guard
+from agent.question import Question
+
+
+class Asked(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    question: str = Field(
+        description="At most 4,000 characters.", examples=["Who designed the Eiffel Tower?"]
+    )
+    thread: str | None = Field(default=None, description="The same name again makes it a follow-up.")
+    deep: bool = Field(default=False, description="Research sub-questions in parallel.")
+
+
+class Problem(BaseModel):
+    detail: str
+
+
+def _problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    return {status: {"model": Problem} for status in statuses}
+
+
+def api_router(desk: Desk, guard: Guard) -> APIRouter:
+    router = APIRouter(
+        prefix="/api/v1/research",
+        dependencies=[
+            Depends(HTTPBearer(auto_error=False)),
+            Depends(guard.admit),
+        ],  # the first only documents
+        responses=_problems(401, 403, 422),
+    )
+
+    async def find(id: str) -> Job:
+        if job := await desk.job(id):
+            return job
+        raise HTTPException(404, "There is no job with this id.")
+
+    @router.post("", status_code=202, responses={200: {"model": Job}} | _problems(413, 429))
+    async def start(
+        asked: Asked,
+        request: Request,
+        response: Response,
+        wait: Annotated[bool, Query(description="Answer with the finished job, and status 200.")] = False,
+        idempotency_key: Annotated[
+            str | None, Header(max_length=200, description="The same key again gives the same job.")
+        ] = None,
+    ) -> Job:
+        """Starts a job."""
+        guard.count_question(request)
+        question = Question(text=asked.question, task="deep" if asked.deep else "research")
+        job = await desk.submit(question, thread=asked.thread, idempotency_key=idempotency_key)
+        if not wait:
+            return job
+        response.status_code = 200
+        return await finished(desk, job)
+
+    @router.get("/{id}", responses=_problems(404))
+    async def poll(job: Annotated[Job, Depends(find)]) -> Job:
+        """The job's status, and its report once there is one."""
+        return job
+
+    @router.get("/{id}/events", response_class=EventSourceResponse, responses=_problems(404))
+    async def stream(
+        job: Annotated[Job, Depends(find)],
+        last_event_id: Annotated[int, Header(description="Resume after this event.")] = 0,
+    ) -> AsyncIterable[ServerSentEvent]:
+        """Progress as server-sent events, from the job's start. The last one, `end`, holds the job."""
+        number = 0
+        async for event in desk.events(job.id):
+            number += 1
+            if number > last_event_id:
+                yield ServerSentEvent(id=str(number), event=event.kind, data=event)
+        yield ServerSentEvent(event="end", data=await desk.job(job.id) or job)
+
+    @router.post("/{id}/stop", responses=_problems(404))
+    async def stop(job: Annotated[Job, Depends(find)]) -> Job:
+        """Stops the job, and gives it with what was found."""
+        await desk.stop(job.id)
+        return await finished(desk, job)
+
+    return router

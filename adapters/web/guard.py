@@ -1,0 +1,96 @@
+"""Who may call the API and open the web page, and how much they may send."""
+
+import hmac
+import math
+import time
+from collections import deque
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from fastapi import HTTPException, Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+COOKIE = "footnote_session"
+MAX_BODY_BYTES = 64_000
+
+
+class Guard:
+    def __init__(self, token: str | None, questions_per_minute: int) -> None:
+        self.token = token
+        self._questions_per_minute = questions_per_minute
+        self._questions: deque[tuple[float, str]] = deque()
+
+    def admit(self, request: Request) -> None:
+        """Raises 401 or 403."""
+        scheme, _, offered = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer" and self.is_token(offered.strip()):
+            return
+        if self.token and not _same(request.cookies.get(COOKIE, ""), self.session):
+            detail = "The token is missing or wrong: send `Authorization: Bearer` with FOOTNOTE_API_TOKEN."
+            raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+        # A browser calls on behalf of any page that it shows, and a page can point its own name at loopback.
+        host, origin = request.headers.get("host", ""), request.headers.get("origin")
+        if not self.token and not is_loopback(_host_name(host)):
+            raise HTTPException(403, "Only localhost is served without a token: set FOOTNOTE_API_TOKEN.")
+        if origin is not None and origin.partition("://")[2] != host:
+            raise HTTPException(403, "Requests from other sites' pages are refused.")
+
+    def is_token(self, offered: str) -> bool:
+        return bool(self.token) and _same(offered, self.token or "")
+
+    @property
+    def session(self) -> str:
+        """What a browser keeps in place of the token."""
+        return hmac.new((self.token or "").encode(), b"web page", "sha256").hexdigest()
+
+    def count_question(self, request: Request) -> None:
+        """Raises 429."""
+        now, client = time.monotonic(), request.client.host if request.client else ""
+        while self._questions and self._questions[0][0] < now - 60:
+            self._questions.popleft()
+        own = [asked for asked, asker in self._questions if asker == client]
+        if len(own) >= self._questions_per_minute:
+            wait = math.ceil(own[0] + 60 - now)
+            detail = f"The limit is {self._questions_per_minute} questions a minute: try again in {wait} s."
+            raise HTTPException(429, detail, {"Retry-After": str(wait)})
+        self._questions.append((now, client))
+
+
+class BodyLimit:
+    """Counts a body as it arrives, since its declared length may be missing or false."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # A Slack event carries a whole message with its blocks.
+        limit = MAX_BODY_BYTES * (32 if scope.get("path", "").startswith("/slack/") else 1)
+        received = 0
+
+        async def counting() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received > limit:
+                raise HTTPException(413, f"The request is larger than {limit:,} bytes: send a shorter one.")
+            return message
+
+        await self._app(scope, counting, send)
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def _host_name(header: str) -> str:
+    try:
+        return urlsplit(f"//{header}").hostname or ""
+    except ValueError:
+        return ""
+
+
+def _same(offered: str, secret: str) -> bool:
+    return hmac.compare_digest(offered.encode(errors="replace"), secret.encode(errors="replace"))

@@ -1,0 +1,121 @@
+"""The web page. It is rendered here and works without scripts, which only make the trace live."""
+
+from collections.abc import AsyncIterable
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import quote
+
+from fastapi import APIRouter, Depends, Form, Header, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.sse import EventSourceResponse, ServerSentEvent
+from jinja2 import Environment, FileSystemLoader
+from starlette.exceptions import HTTPException
+
+from adapters.desk import Busy, Desk, Job, finished
+from adapters.trace import Line, trace_line
+from adapters.web.guard import COOKIE, Guard
+from agent.errors import InputError
+from agent.question import Question
+from agent.report import wording
+
+HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+Text = Annotated[str, Form()]
+
+
+class Pages:
+    def __init__(self, desk: Desk, guard: Guard) -> None:
+        self._desk, self._guard = desk, guard
+        loader = FileSystemLoader(Path(__file__).with_name("templates"))
+        self._templates = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+        self._templates.globals.update(wording=wording)
+
+        self.router = APIRouter(include_in_schema=False)
+        admitted = [Depends(guard.admit)]
+        self.router.get("/docs")(self._api_reference)
+        self.router.post("/sign-in")(self._sign_in)
+        self.router.get("/", dependencies=admitted)(self._home)
+        self.router.post("/ask", dependencies=admitted)(self._ask)
+        self.router.get("/threads/{thread}", dependencies=admitted)(self._thread)
+        self.router.post("/threads/{thread}/forget", dependencies=admitted)(self._forget)
+        self.router.post("/jobs/{job_id}/stop", dependencies=admitted)(self._stop)
+        self.router.get("/jobs/{job_id}/trace", dependencies=admitted, response_class=EventSourceResponse)(
+            self._live_trace
+        )
+
+    def refusal(self, error: HTTPException) -> Response:
+        template = "sign_in.html" if error.status_code == 401 else "layout.html"
+        return self._page(
+            template, error.status_code, error=None if error.status_code == 401 else error.detail
+        )
+
+    async def _home(self, q: str = "") -> Response:
+        return self._page("home.html", jobs=await self._desk.history(matching=q), matching=q)
+
+    async def _ask(
+        self, request: Request, question: Text = "", thread: Text = "", deep: Annotated[bool, Form()] = False
+    ) -> Response:
+        try:
+            self._guard.count_question(request)
+            asked = Question(text=question.replace("\r\n", "\n"), task="deep" if deep else "research")
+            job = await self._desk.submit(asked, thread=thread or None)
+        except (InputError, Busy, HTTPException) as error:
+            reason = error.detail if isinstance(error, HTTPException) else str(error)
+            status = 422 if isinstance(error, InputError) else 429
+            turns = await self._turns(thread) if thread else []
+            return self._page("thread.html", status, thread=thread, turns=turns, error=reason, typed=question)
+        return _back_to(job)
+
+    async def _thread(self, thread: str) -> Response:
+        if not (turns := await self._turns(thread)):
+            raise HTTPException(404, "There is no such conversation.")
+        return self._page("thread.html", thread=thread, turns=turns)
+
+    async def _forget(self, thread: str) -> Response:
+        await self._desk.forget(thread)
+        return RedirectResponse("/", 303)
+
+    async def _stop(self, job_id: str) -> Response:
+        if (job := await self._desk.job(job_id)) is None:
+            raise HTTPException(404, "There is no such question.")
+        await self._desk.stop(job.id)
+        return _back_to(await finished(self._desk, job))
+
+    async def _live_trace(
+        self, job_id: str, last_event_id: Annotated[int, Header()] = 0
+    ) -> AsyncIterable[ServerSentEvent]:
+        number = 0
+        async for event in self._desk.events(job_id):
+            number += 1
+            if number > last_event_id and (line := trace_line(event)):
+                yield ServerSentEvent(id=str(number), data=line._asdict())
+        yield ServerSentEvent(event="end", data={})
+
+    async def _sign_in(self, request: Request, token: Text = "") -> Response:
+        if not self._guard.is_token(token.strip()):
+            return self._page("sign_in.html", 401, error="That is not the token.")
+        response = RedirectResponse("/", 303)
+        response.set_cookie(COOKIE, self._guard.session, httponly=True, secure=request.url.scheme == "https")
+        return response
+
+    async def _api_reference(self, request: Request) -> Response:
+        return self._page("api.html", schema=request.app.openapi())
+
+    async def _turns(self, thread: str) -> list[tuple[Job, list[Line]]]:
+        jobs = reversed(await self._desk.history(thread=thread, limit=200))
+        return [(job, [] if job.status in ("queued", "running") else await self._trace(job)) for job in jobs]
+
+    async def _trace(self, job: Job) -> list[Line]:
+        return [line async for event in self._desk.events(job.id) if (line := trace_line(event))]
+
+    def _page(self, template: str, status: int = 200, **values: Any) -> Response:
+        return HTMLResponse(self._templates.get_template(template).render(values), status, HEADERS)
+
+
+def _back_to(job: Job) -> Response:
+    return RedirectResponse(f"/threads/{quote(job.thread, safe='')}#job-{job.id}", 303)

@@ -1,0 +1,1 @@
+"""Runs questions whose answers are known, and grades the reports."""

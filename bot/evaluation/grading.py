@@ -1,0 +1,74 @@
+"""Holds a report to what its case expects. No model judges: the same report always gets the same grade."""
+
+import re
+import unicodedata
+
+from agent.report.checks.dates import dates
+from agent.report.checks.quantities import quantities
+from agent.report.types import Report
+from agent.report.wording import COVERAGE_LABEL
+from bot.evaluation.cases import Case
+
+FILLER = {"a", "an", "the", "and", "of", "in", "on", "at", "is", "was", "are", "were", "it", "s"}
+PLAIN_MARKS = str.maketrans("‘’“”–—‑−", "''\"\"----")
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+
+
+def failures(case: Case, report: Report) -> list[str]:
+    """Why the case fails; nothing if it passes."""
+    if report.ending == "no_model_left":  # quotes that happen to match would hide a broken key
+        return [" ".join(report.notices) or "no model could answer"]
+    found = [f'missing "{phrase}"' for phrase in case.expected_contains if not _says(report, phrase, case)]
+    found += [f'contains "{phrase}"' for phrase in case.expected_not_contains if _says(report, phrase, case)]
+    if case.answer and not gives_answer(_findings(report), case.answer):
+        found.append(f'missing the answer "{case.answer}"')
+    if not (case.answer or case.expected_contains or case.expected_not_contains or report.citations):
+        found.append("cites nothing")
+    return found
+
+
+def contains(text: str, phrase: str) -> bool:
+    """Whatever the case, accents and spacing. 5 is not found in 15 or 5.5, and 1200 is found in 1,200."""
+    phrase = _folded(phrase)
+    before = r"(?<!\d)(?<!\d[.,])" if phrase[:1].isdigit() else ""
+    after = r"(?![.,]?\d)" if phrase[-1:].isdigit() else ""
+    return bool(re.search(before + re.escape(phrase) + after, _folded(text)))
+
+
+def gives_answer(text: str, answer: str) -> bool:
+    """Whether the text has the answer's dates and figures, by value, and its words, in any order."""
+    answer = re.sub(r"\s*\([^()]*\)", "", answer).strip() or answer  # an aside, such as "(born 1950)"
+    days = [day for found in dates(text) for day in found.readings]
+    for date in reversed(dates(answer)):
+        if not any(wanted.follows_from(day) for wanted in date.readings for day in days):
+            return False
+        answer = answer[: date.start] + " " + answer[date.end :]
+    figures = quantities(text)
+    for wanted in reversed(quantities(answer)):
+        if not any(wanted.equals(figure) for figure in figures):
+            return False
+        answer = answer[: wanted.start] + " " + answer[wanted.end :]
+    words = _words(answer)
+    return bool(text) and (words - FILLER or (words if len(words) == 1 else set())) <= _words(text)
+
+
+def _says(report: Report, phrase: str, case: Case) -> bool:
+    note = f"{COVERAGE_LABEL}: {report.coverage.note}" if report.coverage.note else ""
+    # A note may repeat the question, and that is no answer.
+    heard = [report.message or "", _findings(report), "" if contains(case.query, phrase) else note]
+    return contains("\n".join(heard), phrase)
+
+
+def _findings(report: Report) -> str:
+    labels = [row.label for section in report.sections if section.table for row in section.table.rows]
+    return "\n".join([*(statement.text for statement in report.statements), *labels])
+
+
+def _folded(text: str) -> str:
+    letters = unicodedata.normalize("NFKD", text.casefold().translate(PLAIN_MARKS))
+    plain = re.sub(r"[\u0300-\u036f]|(?<=\d),(?=\d{3}(?!\d))", "", letters)
+    return " ".join(plain.split())
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+[+#]*", _folded(text)))

@@ -26,6 +26,15 @@ class NotRead(Exception):
         return Document(url=url, title=title, status=self.status, reason=self.reason)
 
 
+class Forwarded(NotRead):
+    """A page that only sends its reader on."""
+
+    def __init__(self, url: str) -> None:
+        super().__init__("empty", "It only forwards to another page.")
+        self.args = (url,)  # what pickling rebuilds it from
+        self.url = url
+
+
 def check_bytes(size: int, limit: int = MAX_BYTES) -> None:
     if size > limit:
         raise NotRead("too_large", f"It is larger than the limit of {limit / 1e6:g} MB.")

@@ -1,17 +1,30 @@
 """Opens pages and files, and picks the passages that fit a question."""
 
-from collections.abc import Iterable
+import asyncio
+import logging
+from collections.abc import Awaitable, Iterable
 from pathlib import Path
+
+import httpx
+from ssrfguard import Resolver
 
 from agent.errors import InputError
 from agent.models.protocol import Model, Usage
+from agent.reading import figures
+from agent.reading.cache import CachingLoader
 from agent.reading.document import Document, PageCache, Passage
-from agent.reading.limits import NotRead
+from agent.reading.excerpt import best_first, page_numbers, within
+from agent.reading.limits import FETCH_SECONDS, NotRead
+from agent.reading.parser import Parser
 from agent.reading.ranking import Ranker
-from agent.reading.walls import check_status
 from agent.reading.web.fetch import Fetcher
 from agent.reading.web.guard import Guard, Network
-from agent.reading.workers import Workers
+from agent.reading.web.pages import Pages
+from agent.reading.web.tavily import TAVILY_URL
+
+TABLE_PAGES = 2  # of an excerpt, that pdfplumber looks at
+
+log = logging.getLogger(__name__)
 
 
 class Reader:
@@ -27,50 +40,94 @@ class Reader:
         user_agent: str | None = None,
         browser_path: Path | None = None,
         tavily_key: str | None = None,
+        tavily_url: str = TAVILY_URL,
         vision: Model | None = None,
+        resolver: Resolver | None = None,
+        fetch_seconds: float = FETCH_SECONDS,
     ) -> None:
         self._ranker = ranker
-        self._fetcher = Fetcher(Guard(allow_networks, blocked_sites), user_agent)
-        self._workers = Workers()
+        self._vision = vision
+        self._guard = Guard(allow_networks, blocked_sites, resolver)
+        self._parser = Parser()
+        fetcher = Fetcher(self._guard, user_agent, seconds=fetch_seconds)
+        self._pages = Pages(fetcher, self._parser, browser_path, tavily_key, tavily_url)
+        self._loader = CachingLoader(self._pages.load, cache, cache_seconds, offline)
 
     async def open(self, url: str, *, public: bool = False, refresh: bool = False) -> Document:
-        try:
-            response = await self._fetcher.fetch(url)
-            check_status(response.status)
-        except NotRead as refusal:
-            return refusal.as_document(url)
-        return await self.open_file(url, response.content, url, response.headers.get("content-type", ""))
+        """Never raises. Only a `public` page, one that a web search returned, enters the shared cache."""
+        return await _outcome(self._open(url, public, refresh), url)
 
-    async def open_file(self, name: str, content: bytes, url: str, content_type: str = "") -> Document:
-        try:
-            parse = "agent.reading.formats.detect:parse"
-            document: Document = await self._workers.run(parse, content, name, url, content_type)
-        except NotRead as refusal:
-            return refusal.as_document(url, name)
-        return document.model_copy(update={"url": url, "title": document.title or name})
+    async def open_file(self, name: str, content: bytes, url: str) -> Document:
+        """Never raises."""
+        return await _outcome(self._parser.parse(content, name, url), url, name)
 
     async def excerpt(
         self, document: Document, focus: str = "", pages: str = "", max_chars: int = 6000
     ) -> list[Passage]:
-        passages = document.passages
-        if focus and passages:
-            scores = await self._ranker.scores(focus, passages, document.title)
-            passages = [passages[index] for index in sorted(range(len(scores)), key=lambda i: -scores[i])]
-        chosen = []
-        for passage in passages:
-            if (max_chars := max_chars - len(passage.text)) < 0:
-                break
-            chosen.append(passage)
-        return chosen
+        """Best first, or from the start if there is no focus. Raises `InputError` for bad `pages`."""
+        chosen = within(await best_first(self._ranker, document, focus, pages), max_chars)
+        return within(await self._with_ruled_tables(document, chosen), max_chars)
 
     async def describe_figures(
         self, document: Document, pages: str, focus: str
     ) -> tuple[list[Passage], Usage]:
-        raise InputError("Figures need a vision model: set FOOTNOTE_VISION_MODEL.")
+        """For `pages`, or else those that fit the focus. The words are the model's, not the document's."""
+        if self._vision is None:
+            raise InputError("Figures need a vision model: set FOOTNOTE_VISION_MODEL.")
+        if not document.original:
+            raise InputError("Only the figures of a PDF can be described: read this source's text instead.")
+        if pages.strip():
+            numbers = page_numbers(document, pages)
+        else:
+            numbers = _pages_of(await best_first(self._ranker, document, focus, ""))[:2] or [1]
+        if len(numbers) > figures.MOST_PAGES:
+            raise InputError(f"That is too many pages for figures: ask for {figures.MOST_PAGES} at most.")
+        try:
+            pictures = await self._parser.pictures(document.original, numbers)
+        except NotRead as refusal:
+            raise InputError(refusal.reason) from None
+        shown = zip(pictures, numbers, strict=True)
+        results = await asyncio.gather(*(figures.describe(self._vision, *page, focus) for page in shown))
+        usage = sum((usage for _, usage in results), Usage())
+        return [passage for passages, _ in results for passage in passages], usage
 
     async def warm_up(self) -> None:
-        await self._workers.warm_up("agent.reading.formats.detect:parse", b"<html>Ready.", "", "")
+        await asyncio.gather(self._parser.warm_up(), self._guard.transport())
 
     async def aclose(self) -> None:
-        await self._workers.aclose()
-        await self._fetcher.guard.aclose()
+        await self._pages.aclose()
+        await self._parser.aclose()
+
+    async def _open(self, url: str, public: bool, refresh: bool) -> Document:
+        try:
+            self._guard.check(httpx.URL(url.strip()))  # a blocked site is not served from the cache either
+        except (httpx.InvalidURL, ValueError):
+            raise NotRead("refused", "It is not a valid web address.") from None
+        return await self._loader.open(url, public, refresh)
+
+    async def _with_ruled_tables(self, document: Document, passages: list[Passage]) -> list[Passage]:
+        tabular = [passage for passage in passages if document.original and " | " in passage.text]
+        pages = _pages_of(tabular)[:TABLE_PAGES]
+        if not (tabular := [passage for passage in tabular if passage.page in pages]):
+            return passages
+        try:
+            annotated = await self._parser.add_ruled_tables(document.original, tabular)
+        except NotRead:
+            return passages  # they already have the headers that the layout shows
+        better = dict(zip(tabular, annotated, strict=True))
+        return [better.get(passage, passage) for passage in passages]
+
+
+def _pages_of(passages: Iterable[Passage]) -> list[int]:
+    return list(dict.fromkeys(passage.page for passage in passages if passage.page))
+
+
+async def _outcome(reading: Awaitable[Document], url: str, name: str = "") -> Document:
+    try:
+        document = await reading
+    except NotRead as refusal:
+        return refusal.as_document(url, name)
+    except Exception:
+        log.exception("Reading a source failed.")
+        return NotRead("unreadable", "An internal error kept it from being read.").as_document(url, name)
+    return document.model_copy(update={"url": url, "title": document.title or name})

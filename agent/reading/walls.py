@@ -1,6 +1,7 @@
 """Names what stands between the reader and a page, and says what to try instead."""
 
 import re
+from collections.abc import Mapping
 from urllib.parse import urlsplit
 
 from agent.reading.document import Document, Status
@@ -21,13 +22,6 @@ ADVICE: dict[Status, str] = {
     "locked": "Look for an unlocked copy, or say that the asker needs to provide one.",
     "unreadable": "Look for the same content as a web page or in another format.",
 }
-REASONS: dict[Status, str] = {
-    "blocked": "The site answered with a bot challenge.",
-    "login": "The page asks for a login.",
-    "paywall": "The page shows only a teaser before a paywall.",
-    "not_found": "The page says that it does not exist.",
-    "empty": "The page has no text without its scripts.",
-}
 
 
 def advice(document: Document) -> str:
@@ -35,11 +29,9 @@ def advice(document: Document) -> str:
     return ADVICE[document.status]
 
 
-def wall(status: Status) -> NotRead:
-    return NotRead(status, REASONS[status])
-
-
-def check_status(code: int) -> None:
+def check_status(code: int, headers: Mapping[str, str]) -> None:
+    if "challenge" in (headers.get("cf-mitigated"), headers.get("x-amzn-waf-action")):
+        raise NotRead("blocked", f"The site answered with a bot challenge (HTTP {code}).")
     if code in (401, 407):
         raise NotRead("login", f"The site asks for a login (HTTP {code}).")
     if code == 402:

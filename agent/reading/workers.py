@@ -15,9 +15,13 @@ MOST_WORKERS = 6
 SLOW_SECONDS = 3.0  # a job that takes longer stops holding up the queue
 # A fresh interpreter, unlike multiprocessing, does not run the user's script again.
 START = "import sys; sys.path[:] = sys.argv[1:]; from agent.reading.worker import serve; serve()"
-# A parser gets none of the bot's secrets.
 INHERITED = ("PATH", "HOME", "LANG", "LD_LIBRARY_PATH", "SYSTEMROOT", "TESSDATA_PREFIX", "TMPDIR", "TEMP")
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_THREAD_LIMIT": "1"}
+
+
+def harmless_environment() -> dict[str, str]:
+    """For a program that handles untrusted input, and so gets none of the bot's secrets."""
+    return {name: os.environ[name] for name in INHERITED if name in os.environ}
 
 
 class _Worker:
@@ -27,7 +31,7 @@ class _Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env={name: os.environ[name] for name in INHERITED if name in os.environ} | ONE_THREAD,
+            env=harmless_environment() | ONE_THREAD,
             start_new_session=True,  # Ctrl-C is for the parent to handle
         )
 
@@ -48,8 +52,7 @@ class _Worker:
 
 
 class Workers:
-    def __init__(self, seconds: float = PARSE_SECONDS) -> None:
-        self._seconds = seconds
+    def __init__(self) -> None:
         self._size = min(4, max(2, os.cpu_count() or 2))
         self._brisk = asyncio.Semaphore(self._size)
         self._all = asyncio.Semaphore(MOST_WORKERS)
@@ -57,11 +60,11 @@ class Workers:
         self._idle: list[_Worker] = []
         self._busy: set[_Worker] = set()
 
-    async def run(self, function: str, *arguments: Any) -> Any:
+    async def run(self, function: str, *arguments: Any, seconds: float = PARSE_SECONDS) -> Any:
         """Calls "module:function", which is named so that only the worker imports it. Raises `NotRead`."""
         async with self._all:
             async with self._brisk:
-                job = asyncio.create_task(self._run(function, arguments))
+                job = asyncio.create_task(self._run(function, arguments, seconds))
                 try:
                     await asyncio.wait([job], timeout=SLOW_SECONDS)
                 except asyncio.CancelledError:
@@ -70,7 +73,8 @@ class Workers:
             return await job
 
     async def warm_up(self, function: str, *arguments: Any) -> None:
-        await asyncio.gather(*(self.run(function, *arguments) for _ in range(self._size)))
+        jobs = (self.run(function, *arguments) for _ in range(self._size))
+        await asyncio.gather(*jobs, return_exceptions=True)
 
     async def aclose(self) -> None:
         for worker in self._busy:
@@ -78,15 +82,15 @@ class Workers:
         idle, self._idle = self._idle, []
         await asyncio.gather(*(asyncio.wrap_future(self._threads.submit(worker.close)) for worker in idle))
 
-    async def _run(self, function: str, arguments: tuple[Any, ...]) -> Any:
+    async def _run(self, function: str, arguments: tuple[Any, ...], seconds: float) -> Any:
         worker = self._take()
         try:
-            async with asyncio.timeout(self._seconds):
-                call = self._threads.submit(worker.call, (function, arguments, self._seconds))
+            async with asyncio.timeout(seconds):
+                call = self._threads.submit(worker.call, (function, arguments, seconds))
                 result = await asyncio.wrap_future(call)
         except TimeoutError:
             worker.process.kill()
-            raise NotRead("timeout", f"It could not be parsed within {self._seconds:g} seconds.") from None
+            raise NotRead("timeout", f"It could not be parsed within {seconds:g} seconds.") from None
         except BaseException:
             worker.process.kill()
             raise

@@ -1,23 +1,103 @@
-"""Tells what a file is from its content, and hands it to its parser."""
+"""Tells what a file is from its content, and hands it to its parser. Each parser loads when first needed."""
 
 import re
+import zlib
+from contextlib import suppress
+from pathlib import PurePosixPath
 
-from agent.reading.charset import decode
+from agent.reading.charset import decode, wide_encoding
 from agent.reading.document import Document
-from agent.reading.passages import Block, assemble
+from agent.reading.formats.delimited import find_separator, read_delimited
+from agent.reading.formats.plain import read_plain
+from agent.reading.formats.records import read_json
+from agent.reading.limits import MAX_BYTES, NotRead, check_bytes, check_characters
+
+READABLE = "HTML, PDF, DOCX, XLSX, PPTX, CSV, JSON, XML, Markdown and text can be read"
+UNSUPPORTED = (
+    (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*", "an image"),
+    (rb"ID3[\2-\4]|OggS|RIFF....(WAVE|AVI )|\0...ftyp|\x1aE\xdf\xa3", "sound or video"),
+    (rb"Rar!\x1a|7z\xbc\xaf|BZh\d1AY|\xfd7zXZ|\x1f\x8b|.{257}ustar", "an archive"),
+    (rb"\{\\rtf", "an RTF file"),
+)
+OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+HTML_PAGE = re.compile(r"(?i)\s*+(?:<[?!][^>]*+>\s*+)*?<(?:!doctype html|html|head|body|title|meta)\b")
+HTML_PART = re.compile(
+    r"(?i)\s*<(?:!--|(?:div|p|h[1-6]|table|article|main|section|script|style|ul|pre)[\s>])"
+)
+MARKDOWN = re.compile(r"(?m)^(?:#{1,4} \S.*\n\n|```\w*$|\|? ?:?-{3,}:? ?\|)")
 
 
 def parse(content: bytes, name: str, url: str, content_type: str = "") -> Document:
-    if b"%PDF-" in content[:1024]:
-        from agent.reading.formats.pdf import read_pdf
+    """Runs in a worker. The name and type only settle what the content leaves open."""
+    if content.startswith(b"\x1f\x8b"):
+        content, name = zlib.decompressobj(31).decompress(content, MAX_BYTES + 1), name.removesuffix(".gz")
+    check_bytes(len(content))
+    document = _parse_binary(content) or _parse_text(content, name, url, content_type.lower())
+    if not document.passages:
+        raise NotRead("empty", "It contains no text.")
+    return document
+
+
+def _parse_binary(content: bytes) -> Document | None:
+    if content.startswith((b"PK\3\4", b"PK\5\6")):
+        from agent.reading.formats.office import read_office
+
+        return read_office(content)
+    if content.lstrip().startswith(b"%PDF-") or re.search(rb"(?s)%PDF-\d\.\d\s.*?\d 0 obj", content[:1024]):
+        from agent.reading.pdf.text import read_pdf
 
         return read_pdf(content)
-    if re.search(rb"(?i)<(!doctype html|html|body)", content[:1024]) or "html" in content_type:
-        from agent.reading.html.page import read_html
+    if content.startswith(OLD_OFFICE):
+        if "EncryptedPackage".encode("utf-16-le") in content:
+            raise NotRead("locked", "The file is locked with a password; save a copy without one.")
+        raise NotRead("unreadable", "It is in an old Office format; save it as DOCX, XLSX or PPTX.")
+    for signature, kind in UNSUPPORTED:
+        if re.match(signature, content, re.DOTALL):
+            raise NotRead("unreadable", f"It is {kind}, and only {READABLE}.")
+    return None
 
-        return read_html(content, url)
-    if name.endswith(".md"):
+
+def _parse_text(content: bytes, name: str, url: str, content_type: str) -> Document:
+    text = decode(content, _declared_charset(content, content_type))
+    head = text[:4000] if wide_encoding(content) else content[:4000].decode("latin-1")
+    if len(re.findall(r"[\0-\x08\x0e-\x19\x1c-\x1f\ufffd]", head)) > 2 + len(head) / 50:
+        raise NotRead("unreadable", f"It is not text, and only {READABLE}.")
+    suffix = PurePosixPath(name.lower()).suffix
+    is_markdown = suffix in (".md", ".markdown", ".mdx") or "markdown" in content_type
+    claims_html = "html" in content_type or suffix in (".html", ".htm", ".xhtml")
+    if document := _parse_markup(text, url, claims_html, is_markdown):
+        return document
+    check_characters(len(text))
+    if text.lstrip().startswith(("{", "[")):
+        with suppress(ValueError):
+            return read_json(text)
+    claims_table = suffix in (".csv", ".tsv") or "csv" in content_type or "separated" in content_type
+    if not is_markdown and (separator := find_separator(text, claims_table)):
+        return read_delimited(text, separator)
+    if is_markdown or (suffix in ("", ".txt") and MARKDOWN.search(text[:5000])):
         from agent.reading.formats.markdown import read_markdown
 
-        return read_markdown(decode(content))
-    return assemble(Block(text) for text in re.split(r"\n\s*\n", decode(content)))
+        return read_markdown(text, url)
+    return read_plain(text)
+
+
+def _parse_markup(text: str, url: str, claims_html: bool, is_markdown: bool) -> Document | None:
+    head = text.lstrip()[:20_000]
+    is_page = HTML_PAGE.match(head) or (HTML_PART.match(head) and not is_markdown)
+    if not is_page and re.match(r"<(\?xml|rss|feed)\b", head):
+        from agent.reading.formats.feeds import read_xml
+
+        return read_xml(text)
+    if is_page or (claims_html and re.search(r"<\w+[^<>]*>", head) and not head.startswith(("{", '[{"'))):
+        from agent.reading.html.page import read_html
+
+        return read_html(text, url)
+    return None
+
+
+def _declared_charset(content: bytes, content_type: str) -> str | None:
+    """The page's own word goes first: a server's is often only its default."""
+    own = re.search(rb"(?i)<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*[\"']?([\w-]+)", content[:8000])
+    sent = re.search(r"charset=[\"']?([\w-]+)", content_type)
+    labels = [*([own[1].decode()] if own else []), *([sent[1]] if sent else [])]
+    return next((label for label in labels if label.lower() not in ("utf-8", "iso-8859-1")), None)

@@ -5,19 +5,34 @@ import re
 from markdown_it import MarkdownIt
 
 from agent.reading.document import Document
-from agent.reading.html.tree import parse_markup, remove_unseen
-from agent.reading.html.walk import Walk
-from agent.reading.passages import assemble
+from agent.reading.html.hidden import remove_unseen
+from agent.reading.html.links import web_links
+from agent.reading.html.metadata import parse_date
+from agent.reading.html.tree import parse_markup
+from agent.reading.html.walk import Segment, Walk
+from agent.reading.passages import Block, assemble
 
 FRONT_MATTER = re.compile(r"---\n(\w[\w-]*:.*?)\n---\n", re.DOTALL)
 
 
-def read_markdown(text: str) -> Document:
-    title = ""
+def read_markdown(text: str, url: str = "") -> Document:
+    fields: dict[str, str] = {}
     if front := FRONT_MATTER.match(text):
         text = text[front.end() :]
-        title = "".join(re.findall(r"(?m)^title:(.*)", front[1])[:1]).strip("\"' ")
-    root = parse_markup(MarkdownIt("commonmark").enable("table").render(text))
+        fields = {name: value.strip("\"' ") for name, value in re.findall(r"(?m)^(\w+):(.*)", front[1])}
+    segments = _segments(MarkdownIt("commonmark").enable("table").render(text))
+    blocks = [block for segment in segments for block in segment.blocks]
+    document = assemble(blocks, fields.get("title") or next((b.text for b in blocks if b.level == 1), ""))
+    document.published, document.links = parse_date(fields.get("date", "")), web_links(segments, url)
+    return document
+
+
+def fragment_blocks(markup: str) -> list[Block]:
+    """All the visible text of a piece of HTML."""
+    return [block for segment in _segments(markup) for block in segment.blocks]
+
+
+def _segments(markup: str) -> list[Segment]:
+    root = parse_markup(f"<body>{markup}")
     remove_unseen(root)
-    blocks = [block for segment in Walk(root).segments for block in segment.blocks]
-    return assemble(blocks, title or next((block.text for block in blocks if block.level == 1), ""))
+    return Walk(root).segments

@@ -1,18 +1,32 @@
 """A web page as a document."""
 
-import re
+from contextlib import suppress
+from urllib.parse import urljoin
 
-from agent.reading.charset import decode
 from agent.reading.document import Document
-from agent.reading.html.tree import parse_markup, remove_unseen
+from agent.reading.html.hidden import remove_unseen
+from agent.reading.html.links import web_links
+from agent.reading.html.main_text import Judge, choose_main, known_content
+from agent.reading.html.metadata import read_metadata
+from agent.reading.html.tree import parse_markup
 from agent.reading.html.walk import Walk
+from agent.reading.html.walls import Signs, check_page
+from agent.reading.limits import Forwarded
 from agent.reading.passages import assemble
 
 
-def read_html(content: bytes, url: str, charset: str | None = None) -> Document:
-    declared = re.search(rb"charset=[\"']?([\w-]+)", content[:4000])
-    root = parse_markup(decode(content, charset or (declared[1].decode() if declared else None)))
-    title = root.findtext(".//title") or ""
-    remove_unseen(root)
-    main = next(iter(root.xpath("//main | //*[@role='main']")), root)
-    return assemble((block for segment in Walk(main).segments for block in segment.blocks), title)
+def read_html(markup: str, url: str, judge: Judge | None = None) -> Document:
+    root = parse_markup(markup)
+    about, signs = read_metadata(root, url), Signs.of(root)
+    content = known_content(root)
+    remove_unseen(root, content)
+    walk = Walk(root if content is None else content)
+    main = choose_main(walk, about, judge) if content is None else walk.segments
+    if about.forwards_to and sum(len(segment.text) for segment in main) < 300:
+        raise Forwarded(urljoin(url, about.forwards_to))
+    check_page(root, about, signs, walk.segments, main)
+    document = assemble((block for segment in main for block in segment.blocks), about.title)
+    with suppress(ValueError):
+        url = urljoin(url, about.base)
+    document.published, document.links = about.published, web_links([*main, *walk.segments], url)
+    return document

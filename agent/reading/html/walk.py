@@ -8,10 +8,13 @@ from agent.reading.html.tree import Element, text_of
 from agent.reading.passages import Block, Kind
 
 INLINE = frozenset(
-    ["a", "abbr", "acronym", "b", "bdi", "bdo", "big", "cite", "data", "del", "dfn", "em", "font", "i", "img", "ins", "label", "mark", "nobr", "picture", "q", "ruby", "s", "small", "source", "span", "strike", "strong", "sub", "sup", "time", "u", "var", "wbr"]
+    {"a", "abbr", "acronym", "b", "bdi", "bdo", "big", "cite", "data", "del", "dfn", "em", "font", "i", "img"}
+    | {"ins", "label", "mark", "nobr", "picture", "q", "ruby", "s", "small", "source", "span", "strike"}
+    | {"strong", "sub", "sup", "time", "u", "var", "wbr"}
 )
 LITERAL = frozenset({"code", "kbd", "samp", "tt", "math"})
 HEADINGS = {f"h{level}": level for level in range(1, 7)}
+BREAK = "\0"  # stands for <br> while white space is collapsed
 EMPHASIS = frozenset({"b", "strong", "em", "i"})
 
 
@@ -38,6 +41,7 @@ class Segment:
     emphasised: int = 0
     names: str = ""  # the classes of its inline elements
     links: list[tuple[str, str]] = field(default_factory=list)
+    is_literal: bool = False  # code or a table
 
 
 class Walk:
@@ -97,10 +101,11 @@ class Walk:
         self._href = outer
 
     def _line_break(self) -> None:
-        if (self._parts and self._parts[-1].isspace() and "\0" in "".join(self._parts[-2:])) or (self._parts and self._parts[-1] == "\0"):
+        """Two in a row end a paragraph."""
+        if "".join(self._parts[-2:]).rstrip().endswith(BREAK):
             self._flush()
         else:
-            self._parts.append("\0")
+            self._parts.append(BREAK)
 
     def _enter_box(self, element: Element, tag: str) -> None:
         self._flush()
@@ -119,14 +124,14 @@ class Walk:
         if tag == "pre":
             for line_break in element.iter("br"):
                 line_break.text = "\n"
-            self._add([Block(text_of(element).strip("\n"), scope=self._scope)])
+            self._add([Block(text_of(element), scope=self._scope)], is_literal=True)
         elif tag == "table" and is_data_table(element):
             self._links = [(link.get("href", ""), text_of(link)) for link in element.iter("a")]
             self._linked = sum(len(label.strip()) for _, label in self._links)
-            self._add(read_table(element, self._scope))
+            self._add(read_table(element, self._scope), is_literal=True)
         elif tag == "dt":
             self._kind = "term"
-            self._parts.append(text_of(element))
+            self._parts.append(text_of(element))  # in one go: a signature has a span for each token
         else:
             if tag in HEADINGS:
                 self._kind, self._level = "heading", HEADINGS[tag]
@@ -145,19 +150,21 @@ class Walk:
             return
         text = " ".join("".join(self._parts).split())
         self._parts.clear()
-        if "\0" in text:
-            text = re.sub(r" ?\0[ \0]*", " " if self._kind == "heading" else "\n", text).strip()
+        if BREAK in text:
+            text = re.sub(f" ?{BREAK}[ {BREAK}]*", " " if self._kind == "heading" else "\n", text).strip()
         if self._href and text:
             self._links.append((self._href, text))
             self._linked = len(text)
         scope = (*self._scope, _term_name(text)) if self._kind == "term" else self._scope
         self._add([Block(text, self._kind, self._level, scope)] if text else [])
 
-    def _add(self, blocks: list[Block]) -> None:
+    def _add(self, blocks: list[Block], is_literal: bool = False) -> None:
         if blocks and (text := "\n".join([block.text for block in blocks])).strip():
             names = " ".join(self._names[:3])
             self.segments.append(
-                Segment(blocks, text, self._box, self._linked, self._emphasised, names, self._links)
+                Segment(
+                    blocks, text, self._box, self._linked, self._emphasised, names, self._links, is_literal
+                )
             )
         self._links, self._names, self._linked, self._emphasised = [], [], 0, 0
 

@@ -19,7 +19,6 @@ REQUESTS_PER_HOST = 8
 RETRY_PAUSES = (0.25, 1.0)
 LONGEST_WAIT = 3.0  # a Retry-After up to this is waited out
 LONGEST_REST = 300.0
-ERROR_PAGE_BYTES = 200_000
 REDIRECTS = (301, 302, 303, 307, 308)
 
 
@@ -59,7 +58,7 @@ class Fetcher:
         except SSRFGuardError:
             raise NotRead(
                 "refused",
-                "It leads to a private address or an unusual port; FOOTNOTE_ALLOW_NETWORKS can allow a network.",
+                "It leads to a private address or an unusual port, outside FOOTNOTE_ALLOW_NETWORKS.",
             ) from None
         except (httpx.InvalidURL, UnicodeError):
             raise NotRead("refused", "It is not a valid web address.") from None
@@ -124,20 +123,10 @@ class Fetcher:
         try:
             response.request = request
             cookies.extract_cookies(response)
-            content = await self._body(response)
+            content = await _read_bounded(response, self._max_bytes) if response.is_success else b""
         finally:
             await response.aclose()
         return Response(str(request.url), response.status_code, response.headers, content)
-
-    async def _body(self, response: httpx.Response) -> bytes:
-        if response.is_success:
-            return await _read_bounded(response, self._max_bytes)
-        if response.is_error:
-            try:
-                return await _read_bounded(response, ERROR_PAGE_BYTES)
-            except (NotRead, zlib.error):
-                pass
-        return b""
 
 
 async def _read_bounded(response: httpx.Response, limit: int) -> bytes:

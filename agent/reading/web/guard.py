@@ -3,12 +3,13 @@
 import asyncio
 import socket
 from collections.abc import Iterable
+from dataclasses import replace
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import Any
 
 import anyio.to_thread
 import httpx
-from ssrfguard import BlockedAddressError, Policy, Resolver, resolve
+from ssrfguard import BlockedAddressError, Policy, Resolver, SSRFGuardError, resolve
 from ssrfguard.httpx import AsyncSafeTransport
 
 from agent.errors import InputError
@@ -39,7 +40,7 @@ class Guard:
 
     def check(self, url: httpx.URL) -> None:
         """What can be told without a lookup."""
-        host = _host_name(url.host)
+        host = _host_name(url.raw_host.decode())
         if any(host == site or host.endswith(f".{site}") for site in self._blocked):
             raise NotRead("refused", f"The operator has blocked {host}.")
         if url.scheme not in ("http", "https"):
@@ -49,12 +50,12 @@ class Guard:
 
     async def is_public(self, url: httpx.URL) -> bool:
         """Whether an outside service may be told of this address."""
-        policy = Policy(allowed_ports=WEB_PORTS)
+        policy = replace(self._policy, allowed_networks=())
         try:
             self.check(url)
             target = policy.check_url(str(url))
             await anyio.to_thread.run_sync(lambda: resolve(target, policy=policy, resolver=self._resolver))
-        except Exception:
+        except (NotRead, SSRFGuardError, OSError):
             return False
         return True
 

@@ -1,0 +1,112 @@
+"""When a page is taken from the cache, checked with its server, or stored."""
+
+import asyncio
+import logging
+import re
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from agent.reading.document import CachedPage, Document, PageCache
+from agent.reading.limits import NotRead
+
+Load = Callable[[str, CachedPage | None], Awaitable[CachedPage]]
+PASSING_FAULTS = ("unreachable", "timeout", "throttled")
+
+log = logging.getLogger(__name__)
+
+
+class MemoryCache:
+    """A `PageCache` that keeps the most recently used pages, up to about `size` bytes."""
+
+    def __init__(self, size: int = 32_000_000) -> None:
+        self._room = size
+        self._pages: OrderedDict[str, CachedPage] = OrderedDict()
+
+    async def get(self, url: str) -> CachedPage | None:
+        if url in self._pages:
+            self._pages.move_to_end(url)
+        return self._pages.get(url)
+
+    async def put(self, url: str, page: CachedPage) -> None:
+        if replaced := self._pages.pop(url, None):
+            self._room += _size(replaced)
+        self._pages[url] = page
+        self._room -= _size(page)
+        while self._room < 0:
+            self._room += _size(self._pages.popitem(last=False)[1])
+
+
+@dataclass
+class _Flight:
+    """One reading of an address, which all who ask for it meanwhile share."""
+
+    public: bool = False
+    waiting: int = 0
+    task: asyncio.Task[Document] = field(init=False)
+
+
+class CachingLoader:
+    def __init__(self, load: Load, cache: PageCache | None, seconds: float, offline: bool) -> None:
+        self._load = load
+        self._cache = MemoryCache() if cache is None else cache
+        self._seconds = seconds
+        self._offline = offline
+        self._flights: dict[tuple[str, bool], _Flight] = {}
+
+    async def open(self, url: str, public: bool, refresh: bool) -> Document:
+        """Raises `NotRead`. The work stops when the last who waits for it is cancelled."""
+        address = re.sub(r"#(?![!/]).*", "", url.strip())  # only a script's route makes it another page
+        if (flight := self._flights.get((address, refresh))) is None:
+            flight = self._flights[address, refresh] = _Flight()
+            flight.task = asyncio.create_task(self._open(address, refresh, flight))
+        flight.public |= public
+        flight.waiting += 1
+        try:
+            return await asyncio.shield(flight.task)
+        finally:
+            flight.waiting -= 1
+            if not flight.waiting:
+                del self._flights[address, refresh]
+                flight.task.cancel()
+
+    async def _open(self, url: str, refresh: bool, flight: _Flight) -> Document:
+        known = await self._recall(url)
+        if known and (self._offline or (not refresh and self._is_fresh(known))):
+            return known.document
+        if self._offline:
+            raise NotRead("unreachable", "It is not in the page cache, and FOOTNOTE_OFFLINE is set.")
+        try:
+            page = await self._load(url, known)
+        except NotRead as refusal:
+            if known and not refresh and refusal.status in PASSING_FAULTS:
+                return known.document  # its `read_at` shows its age
+            raise
+        if flight.public or known:
+            await self._store(url, page)
+        return page.document
+
+    def _is_fresh(self, page: CachedPage) -> bool:
+        return (datetime.now(UTC) - page.document.read_at).total_seconds() < self._seconds
+
+    async def _recall(self, url: str) -> CachedPage | None:
+        try:
+            return await self._cache.get(url)
+        except Exception as error:
+            log.warning("The page cache could not be read (%s).", type(error).__name__)
+            return None
+
+    async def _store(self, url: str, page: CachedPage) -> None:
+        try:
+            await self._cache.put(url, page)
+        except Exception as error:
+            log.warning("The page cache could not be written (%s).", type(error).__name__)
+
+
+def _size(page: CachedPage) -> int:
+    """The text is held twice, whole and in passages, at up to two bytes a character."""
+    document = page.document
+    return (
+        4 * len(document.text) + 500 * (len(document.passages) + len(document.links)) + len(document.original)
+    )

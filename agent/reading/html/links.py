@@ -1,0 +1,28 @@
+"""The links that a page offers for reading on."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from urllib.parse import urljoin
+
+from agent.reading.document import Link
+from agent.reading.html.walk import Segment
+from agent.reading.passages import one_line
+
+MOST_LINKS = 300
+
+
+def web_links(segments: Iterable[Segment], base: str) -> list[Link]:
+    """One to each address, in order. Those of a local file lead to other local files too."""
+    labels: dict[str, str] = {}
+    for segment in segments:
+        for href, label in segment.links:
+            labels.setdefault(href.strip().partition("#")[0], label)
+    schemes = ("http://", "https://", *(["file://"] if base.startswith("file:") else []))
+    links = []
+    for href, label in labels.items():
+        with suppress(ValueError):
+            if href and (url := urljoin(base, href)).startswith(schemes) and url != base:
+                links.append(Link(url=url, text=one_line(label)[:150]))
+        if len(links) == MOST_LINKS:
+            break
+    return links

@@ -1,0 +1,79 @@
+"""What a page says about itself: its title, date and kind."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime
+from urllib.parse import urlsplit
+
+from agent.reading.html.tree import Element, text_of
+from agent.reading.passages import one_line
+
+DATE_NAMES = (
+    *("article:published_time", "datepublished", "citation_publication_date", "citation_date"),
+    *("dc.date.issued", "dcterms.issued", "dc.date", "dcterms.date", "parsely-pub-date", "sailthru.date"),
+    *("pubdate", "publishdate", "publish-date", "date"),
+)
+STATEMENT = r'"(?:name|headline|description|text|articleBody)"\s*:\s*"((?:[^"\\]|\\.)*+)"'
+DATE_FORMATS = ("%B %d, %Y", "%b %d, %Y", "%d %B %Y", "%d %b %Y", "%Y%m%d")
+
+
+@dataclass(frozen=True)
+class Metadata:
+    title: str = ""
+    description: str = ""
+    published: date | None = None
+    kinds: str = ""  # its Open Graph and schema.org types, in lower case
+    path: str = ""
+    statements: str = ""  # the names and texts in its schema.org data
+    for_subscribers: bool = False
+    base: str = ""
+    forwards_to: str | None = None
+
+
+def read_metadata(root: Element, url: str) -> Metadata:
+    tags: dict[str, str] = {}
+    for tag in root.iter("meta"):
+        name = tag.get("property") or tag.get("name") or tag.get("itemprop") or tag.get("http-equiv")
+        tags.setdefault((name or "").lower(), tag.get("content", ""))
+    # Searched rather than parsed, because much of it is not valid JSON.
+    linked = " ".join(tag.text or "" for tag in root.iter("script") if "ld+json" in tag.get("type", ""))
+    dates = [
+        *re.findall(r'"datePublished"\s*:\s*"([^"]+)"', linked)[:1],
+        *(tags.get(name, "") for name in DATE_NAMES),
+        *root.xpath("(//time[@pubdate or @itemprop='datePublished' or ancestor::article]/@datetime)[1]"),
+        *re.findall(r"/(20\d\d/\d\d/\d\d)/", url),
+    ]
+    kinds = [tags.get("og:type", ""), *re.findall(r'"@type"\s*:[\s\[]*"(\w+)"', linked)]
+    forward = re.match(r"(?i)\s*[0-5]\s*[;,]\s*url\s*=\s*['\"]?([^'\"]+)", tags.get("refresh", ""))
+    return Metadata(
+        title=_title(root, tags.get("og:title", "")),
+        description=one_line(tags.get("description") or tags.get("og:description", "")),
+        published=next(filter(None, map(parse_date, dates)), None),
+        kinds=" ".join(dict.fromkeys(kinds)).lower(),
+        path=urlsplit(url).path.lower(),
+        statements=" ".join(re.findall(STATEMENT, linked))[:100_000],
+        for_subscribers=bool(re.search(r'(?i)"isAccessibleForFree"\s*:\s*"?false', linked)),
+        base=next((tag.get("href", "") for tag in root.iter("base")), ""),
+        forwards_to=forward[1].strip() if forward else None,
+    )
+
+
+def parse_date(text: str) -> date | None:
+    if numbers := re.match(r"\s*([12]\d{3})[-/](\d\d?)[-/](\d\d?)", text):
+        with suppress(ValueError):
+            return date(*map(int, numbers.groups()))
+    for layout in DATE_FORMATS if text else ():
+        with suppress(ValueError):
+            return datetime.strptime(text.strip(), layout).date()
+    return None
+
+
+def _title(root: Element, shared_as: str) -> str:
+    """The tab's title, without the site's name where the page also gives it bare."""
+    tab = next((one_line(text_of(tag)) for tag in root.iter("title") if tag.getparent().tag != "svg"), "")
+    heading = next((one_line(text_of(tag)).rstrip("¶#") for tag in root.iter("h1")), "")
+    for bare in (one_line(shared_as), heading):
+        if bare and (not tab or (tab.startswith(bare) and len(bare) * 2 > len(tab))):
+            return bare[:300]
+    return tab[:300]

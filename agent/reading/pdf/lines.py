@@ -1,0 +1,161 @@
+"""The lines of a PDF page in reading order, each cut into cells wherever there is a wide gap."""
+
+import ctypes
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import pypdfium2
+import pypdfium2.raw as pdfium
+
+SOFT_HYPHEN = "\ufffe"  # how pdfium reports a hyphen at the end of a line
+WORD = re.compile(rf"[^\s{SOFT_HYPHEN}]+{SOFT_HYPHEN}?")
+LEADER = re.compile(r"(?: ?\.){4,}")
+LINE_HEIGHT = 1.15  # in font sizes
+CELL_GAP = 0.7  # in line heights
+FIGURE_GAP = 0.4
+
+
+@dataclass(slots=True)
+class Cell:
+    text: str
+    left: float
+    right: float
+    bottom: float
+    height: float
+    bold: bool = False
+
+    def is_level_with(self, other: "Cell") -> bool:
+        return abs(self.bottom - other.bottom) < max(self.height, other.height) / 2
+
+    @property
+    def is_prose(self) -> bool:
+        return self.right - self.left > 9 * self.height and (
+            self.text.count(" ") > 2 or not self.text.isascii()
+        )
+
+
+Line = list[Cell]
+
+
+def read_lines(page: pypdfium2.PdfPage) -> list[Line]:
+    lines: list[Line] = []
+    for cell in _Characters(page).cells():
+        last = lines[-1][-1] if lines else None
+        if last and last.is_level_with(cell) and cell.left > last.left:
+            lines[-1].append(cell)
+        else:
+            lines.append([cell])
+    rows = by_height([cell for line in lines for cell in line])
+    return rows if _is_scattered_table(lines, rows) else _separate_columns(lines)
+
+
+def by_height(cells: Sequence[Cell]) -> list[Line]:
+    rows: list[Line] = []
+    for cell in sorted(cells, key=lambda cell: -cell.bottom):
+        if rows and rows[-1][0].is_level_with(cell):
+            rows[-1].append(cell)
+        else:
+            rows.append([cell])
+    return [sorted(row, key=lambda cell: cell.left) for row in rows]
+
+
+class _Characters:
+    """Asks only where words begin and end, which is what makes this fast."""
+
+    def __init__(self, page: pypdfium2.PdfPage) -> None:
+        self._page = page.get_textpage()
+        self._raw = self._page.raw
+        self._box = pdfium.FS_RECTF()
+        self._font = ctypes.create_string_buffer(128)
+        count = self._page.count_chars()
+        self._text: str = self._page.get_text_range(errors="replace")
+        if len(self._text) != count:  # positions in the text must be those of the characters
+            codes = (pdfium.FPDFText_GetUnicode(self._raw, index) for index in range(count))
+            self._text = "".join(SOFT_HYPHEN if code == 2 else chr(min(code, 0x10FFFF)) for code in codes)
+        angles = (pdfium.FPDFText_GetCharAngle(self._raw, count * part // 8) for part in range(1, 8))
+        self._turns = Counter(round(max(angle, 0) / (math.pi / 2)) % 4 for angle in angles).most_common(1)[0][
+            0
+        ]
+
+    def cells(self) -> Iterator[Cell]:
+        cell, starts = None, []
+        for match in WORD.finditer(LEADER.sub(lambda dots: " " * len(dots[0]), self._text)):
+            word = self._word(match)
+            if cell and _continues(cell, word):
+                cell.text += f" {word.text}"
+                cell.left, cell.right = min(cell.left, word.left), max(cell.right, word.right)
+                starts.append(match.start())
+                continue
+            if cell:
+                yield self._with_font(cell, starts)
+            cell, starts = word, [match.start()]
+        if cell:
+            yield self._with_font(cell, starts)
+
+    def _with_font(self, cell: Cell, word_starts: Sequence[int]) -> Cell:
+        middle, matrix = word_starts[len(word_starts) // 2], pdfium.FS_MATRIX()
+        pdfium.FPDFText_GetMatrix(self._raw, middle, matrix)
+        size = pdfium.FPDFText_GetFontSize(self._raw, middle) * math.hypot(matrix.c, matrix.d)
+        if cell.height / 3 < size < cell.height * 3:  # it is truer than the box, unless the font lies
+            cell.height = size * LINE_HEIGHT
+        cell.bold = self._is_bold(word_starts[0]) and self._is_bold(word_starts[-1])
+        return cell
+
+    def _word(self, match: re.Match[str]) -> Cell:
+        left, right, bottom, top = self._place(match.start())
+        last_left, last_right, _, _ = self._place(match.end() - 1)
+        return Cell(match[0], min(left, last_left), max(right, last_right), bottom, max(top - bottom, 1))
+
+    def _place(self, index: int) -> tuple[float, float, float, float]:
+        box = self._box
+        pdfium.FPDFText_GetLooseCharBox(self._raw, index, box)
+        left, right, bottom, top = box.left, box.right, box.bottom, box.top
+        for _ in range(self._turns):
+            left, right, bottom, top = -top, -bottom, left, right
+        return left, right, bottom, top
+
+    def _is_bold(self, index: int) -> bool:
+        self._font.value = b""
+        pdfium.FPDFText_GetFontInfo(self._raw, index, self._font, len(self._font), None)
+        return b"Bold" in self._font.value
+
+
+def _continues(cell: Cell, word: Cell) -> bool:
+    if not cell.is_level_with(word):
+        return False
+    if cell.text in ("$", "€", "£", "¥", "•", "●", "▪", "·") or word.text in ("%", ")", "%)"):
+        return word.left > cell.left
+    gap = max(word.left - cell.right, cell.left - word.right)  # either way, for scripts that run leftwards
+    figures = cell.text[-1].isdigit() and word.text[0].isdigit()
+    return gap < max(cell.height, word.height) * (FIGURE_GAP if figures else CELL_GAP)
+
+
+def _is_scattered_table(lines: Sequence[Line], rows: Sequence[Line]) -> bool:
+    """Spreadsheets print their cells in any order. Columns of prose also lie side by side, but are wider."""
+    if len(lines) < max(6, 1.4 * len(rows)):
+        return False
+    beside = [cell for row in rows if len(row) > 1 for cell in row]
+    return sum(cell.is_prose for cell in beside) * 5 < len(beside)
+
+
+def _separate_columns(lines: list[Line]) -> list[Line]:
+    """Most files draw one column after the other. This handles those that draw line by line across them."""
+    pairs = [
+        index for index, line in enumerate(lines) if len(line) > 1 and line[0].is_prose and line[1].is_prose
+    ]
+    running_on = sum(not lines[index][0].text[0].isupper() for index in pairs)
+    if len(pairs) < 4 or running_on * 2 < len(pairs) or len(pairs) * 3 < pairs[-1] - pairs[0]:
+        return lines
+    starts = sorted(lines[index][1].left for index in pairs)
+    gutter = starts[len(starts) // 2] - 2 * lines[pairs[0]][1].height
+    first, last = pairs[0], pairs[-1] + 1
+    while last < len(lines) and not any(cell.left < gutter < cell.right - 30 for cell in lines[last]):
+        last += 1
+    left, right = (
+        [part for line in lines[first:last] if (part := [c for c in line if (c.left < gutter) == side])]
+        for side in (True, False)
+    )
+    return [*lines[:first], *left, *(_separate_columns(right) if left else right), *lines[last:]]

@@ -1,0 +1,108 @@
+"""Opens and prints the sources that `footnote read` is given."""
+
+import asyncio
+import json
+import re
+import sys
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from agent.errors import InputError
+from agent.library import Library
+from agent.reading.document import Document, Passage
+from agent.reading.excerpt import on_pages
+from agent.reading.limits import MAX_BYTES
+from bot.research import open_loop
+from bot.settings import load_settings
+from storage.documents import StoredPageCache
+from storage.store import open_store
+
+SOURCES_AT_ONCE = 8
+
+
+async def show_sources(sources: list[str], focus: str, pages: str, as_json: bool) -> bool:
+    """Whether there was a result. In JSON, the status of a source that was not read is one too."""
+    any_read = False
+    async with _open_library(with_corpus=any(map(_is_url, sources))) as library:
+        for start in range(0, len(sources), SOURCES_AT_ONCE):
+            batch = sources[start : start + SOURCES_AT_ONCE]
+            for document in await asyncio.gather(
+                *(_open(library, source, len(sources) == 1) for source in batch)
+            ):
+                # Among several sources, a page range is for those that have pages.
+                wanted = pages if document.page_count or (len(sources) == 1 and document.text) else ""
+                if focus:
+                    passages = await library.reader.excerpt(document, focus, wanted)
+                else:
+                    passages = on_pages(document, wanted)
+                if as_json:
+                    print(_as_json(document, passages), flush=True)
+                else:
+                    _print(document, passages, whole=not (focus or wanted))
+                any_read |= document.status == "read"
+    return any_read or as_json
+
+
+@asynccontextmanager
+async def _open_library(with_corpus: bool) -> AsyncIterator[Library]:
+    settings = load_settings()
+    settings.corpus = settings.corpus if with_corpus else []
+    async with AsyncExitStack() as stack:
+        cache = None
+        if settings.offline:
+            address = settings.database_url.get_secret_value() if settings.database_url else None
+            store = await stack.enter_async_context(open_store(settings.data_dir, address))
+            cache = StoredPageCache(store, settings.cache_megabytes * 1_000_000)
+        yield (await stack.enter_async_context(open_loop(settings, cache))).library
+
+
+def _is_url(source: str) -> bool:
+    return bool(re.match(r"(?i)(?!file:)[a-z][a-z0-9+.-]+://", source))
+
+
+async def _open(library: Library, source: str, alone: bool) -> Document:
+    if _is_url(source):
+        return await library.open(source)
+    path = Path(url2pathname(urlsplit(source).path) if source.startswith("file:") else source)
+    try:
+        content, url = await asyncio.to_thread(_load, path)
+    except OSError as error:
+        reason = (
+            f"{source} cannot be read ({error.strerror}): give a file, or a URL that starts with https://."
+        )
+        if alone:
+            raise InputError(reason) from None
+        return Document(url=source, status="not_found", reason=reason)
+    return await library.reader.open_file(path.name, content, url)
+
+
+def _load(path: Path) -> tuple[bytes, str]:
+    with path.open("rb") as file:
+        return file.read(MAX_BYTES + 1), path.absolute().as_uri()  # enough to be refused for its size
+
+
+def _as_json(document: Document, passages: list[Passage]) -> str:
+    fields = document.model_dump(mode="json", exclude={"passages"})
+    return json.dumps(fields | {"passages": [passage.model_dump() for passage in passages]})
+
+
+def _print(document: Document, passages: list[Passage], whole: bool) -> None:
+    if document.status != "read":
+        print(f"{document.url} was not read ({document.status}). {document.reason}", file=sys.stderr)
+        return
+    facts = [document.url, document.published, document.page_count and f"pages: {document.page_count}"]
+    print(f"# {document.title}", " · ".join(map(str, filter(None, facts))), sep="\n", end="\n\n")
+    print(document.text if whole else "\n\n".join(_labelled(passages)), end="\n\n", flush=True)
+    if document.reason:
+        print(document.reason, file=sys.stderr)
+    if not passages:
+        print("No passage fits: try other words or other pages.", file=sys.stderr)
+
+
+def _labelled(passages: list[Passage]) -> Iterator[str]:
+    for passage in passages:
+        label = " · ".join(filter(None, [f"page {passage.page}" if passage.page else "", passage.context]))
+        yield f"[{label}]\n{passage.text}" if label else passage.text

@@ -5,6 +5,7 @@
 
 import asyncio
 import json
+import os
 import random
 import re
 import sqlite3
@@ -66,14 +67,20 @@ async def multihop(folder, reader):
     await corpus.aclose()
 
 
+async def time_start(label, folder, index_dir):
+    started, cpu = time.perf_counter(), sum(os.times()[:4])
+    reader = Reader(ranker=Ranker())
+    corpus = Corpus([folder], index_dir, reader)
+    await corpus.refresh()
+    await corpus.aclose()
+    await reader.aclose()  # the parsers' time is counted when they end
+    print(f"{label}: {time.perf_counter() - started:.2f} s, {sum(os.times()[:4]) - cpu:.2f} s of CPU")
+
+
 async def long_pages(folder, reader):
     with tempfile.TemporaryDirectory() as index_dir:
         for label in ("First index", "Later start"):
-            started = time.perf_counter()
-            corpus = Corpus([folder], Path(index_dir), reader)
-            await corpus.refresh()
-            print(f"{label}: {time.perf_counter() - started:.2f} s")
-            await corpus.aclose()
+            await time_start(label, folder, Path(index_dir))
         corpus = Corpus([folder], Path(index_dir), reader)
         documents = list(
             filter(None, [await corpus.open(file.url) for file in corpus_files(folder, [folder])])

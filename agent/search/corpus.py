@@ -43,7 +43,7 @@ class Corpus:
 
     async def refresh(self) -> list[str]:
         """Indexes what changed, and says what could not be read. Raises `InputError` if nothing could."""
-        if self._update:
+        if self._update and not self._update.done():
             await asyncio.wait([self._update])  # it may have looked before the latest change
         return await asyncio.shield(self._start_update())
 
@@ -63,7 +63,7 @@ class Corpus:
         return document and document.model_copy(update={"url": url})
 
     async def aclose(self) -> None:
-        if self._update:
+        if self._update and not self._update.done():
             self._update.cancel()
             await asyncio.wait([self._update])
         await self._on_index(self._index.close)

@@ -13,9 +13,8 @@ COUNTS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine"
 COUNT = rf"\d{{1,4}}|an?|{'|'.join(COUNTS)}"
 UNIT = r"(?:second|minute|hour|day|week|month|year)s?"
 AGO = re.compile(rf"(?:(?:last|past) )?(?P<count>{COUNT})? ?(?P<unit>{UNIT}|(?<=\d)[hdwmy])(?: ago)?")
-# 01/02/2024 is missing on purpose: it is January to some and February to others.
 FORMATS = [
-    *("%Y", "%Y %m", "%Y %m %d"),
+    *("%Y", "%Y %m", "%Y %m %d", "%d %m %Y", "%m %d %Y"),
     *(shape.format(month) for month in ("%b", "%B") for shape in ("{} %Y", "{} %d %Y", "%d {} %Y")),
 ]
 
@@ -29,10 +28,11 @@ def parse_date(text: str, today: date) -> date | None:
     with suppress(ValueError):
         if ago := AGO.fullmatch(text):
             return _go_back(today, ago["count"] or "1", ago["unit"])
+    readings = set()
     for shape in FORMATS:
         with suppress(ValueError):
-            return datetime.strptime(text, shape).date()
-    return None
+            readings.add(datetime.strptime(text, shape).date())
+    return readings.pop() if len(readings) == 1 else None  # 01/02/2024 is January to some, February to others
 
 
 def period_since(since: date | None) -> Period | None:

@@ -21,6 +21,7 @@ ENGINE_SECONDS = 5
 TOTAL_SECONDS = 12
 BLOCKED_STATUSES = (202, 403, 418, 429)  # DuckDuckGo sends its challenge as a 202
 CHALLENGE = re.compile(r"captcha|anomaly|unusual traffic|automated (queries|requests)|are (a )?human", re.I)
+NO_RESULTS = re.compile(r"no (more )?(results|pages found)|did not (find|match)|too few matches", re.I)
 
 
 class Ddgs:
@@ -45,7 +46,7 @@ class Ddgs:
                 ):
                     self._first = name
                     return hits
-                found_nothing = True  # or its markup has changed, so the others are asked too
+                found_nothing = True  # each has its own index, so the others are asked too
             except SearchError as fault:
                 faults.append(fault)
             if time.monotonic() > deadline:
@@ -74,6 +75,8 @@ class Ddgs:
         hits = [web_hit(result.href, result.title, result.body) for result in results if result.href]
         if not hits and CHALLENGE.search(client.last_page):
             raise SearchError("throttled", f"{name} sent a challenge")
+        if not hits and not NO_RESULTS.search(client.last_page):  # a consent page, or new markup
+            raise SearchError("unreachable", f"{name} sent something other than results")
         return hits
 
 

@@ -20,7 +20,8 @@ FIELDS = {
     "published": ("published", "date"),
 }
 WRAPPER = re.compile(r'\s*\{\s*"\w+"\s*:\s*\[(?=\s*\{.*\]\s*\}\s*\Z)', re.DOTALL)
-BETWEEN_RECORDS = re.compile(r"(?:[\s,\[\]\ufeff\x1e]|(?:#|//).*)*+")
+BETWEEN_RECORDS = re.compile(r"(?:[\s,\[\]\ufeff\x1e]|(?:#|//|```).*)*+")
+LAST_COMMA = re.compile(r",(?=\s*\}[\s,]*\Z)")
 
 
 def read_records(content: bytes) -> tuple[list[Document], list[str]]:
@@ -51,6 +52,7 @@ def _values(text: str) -> Iterator[tuple[int, Any]]:
     line = 1
     # In pieces, so that a record that was cut off cannot swallow the next one.
     for piece in re.split(r"(?<=\n)(?=\{)", text):
+        piece = LAST_COMMA.sub("", piece)
         end = counted = 0
         while (gap := BETWEEN_RECORDS.match(piece, end)) and (start := gap.end()) < len(piece):
             line, counted = line + piece.count("\n", counted, start), start

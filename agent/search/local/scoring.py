@@ -9,7 +9,6 @@ import json
 import re
 import sqlite3
 import unicodedata
-from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
 from itertools import islice, pairwise
@@ -20,7 +19,9 @@ from agent.search.hits import passes, shorten
 from agent.search.provider import Hit, Query
 
 PASSAGE_BITS = 24  # a passage's row id is its page's id, then its number in this many bits
-PASSAGE_WEIGHT, PAGE_WEIGHT, NAME_WEIGHT = 0.8, 0.2, 1.0
+PASSAGE_WEIGHT, PAGE_WEIGHT, NAME_WEIGHT = 0.7, 0.3, 1.0
+PAGE_FLOOR = 0.7  # of its best passage's score, so that a page's length costs it little
+ALL_WORDS_FACTOR = 1.25
 MAX_TERMS = 64
 MAX_NAME_WORDS = 16
 # "Mercury (planet)" and "sqlite3 — DB-API 2.0 interface — Python documentation" are known by their start.
@@ -44,7 +45,7 @@ def find(db: sqlite3.Connection, query: Query) -> list[Hit]:
     terms = list(dict.fromkeys(said))
     scores, best_passages = _text_scores(db, terms, list(dict.fromkeys(map(" ".join, pairwise(said)))))
     for page, share in _named_pages(db, query.text, terms):
-        scores[page] += NAME_WEIGHT * share
+        scores[page] = scores.get(page, 0) + NAME_WEIGHT * share
     originals: dict[str, Hit] = {}
     copies: list[Hit] = []
     for page, hit in islice(_ranked(db, scores, query), 3 * query.limit):
@@ -78,16 +79,28 @@ def _text_scores(
     db: sqlite3.Connection, terms: list[str], pairs: list[str]
 ) -> tuple[dict[int, float], dict[int, int]]:
     """Each matching page's score, up to 1, and its best passage."""
-    scores: dict[int, float] = defaultdict(float)
     if not terms:
-        return scores, {}
-    passages = db.execute(BEST_PASSAGES, [" OR ".join(map(_quoted, terms))]).fetchall()
-    pages = db.execute(PAGES, [" OR ".join(map(_quoted, terms + pairs))]).fetchall()
-    for rows, weight in ((passages, PASSAGE_WEIGHT), (pages, PAGE_WEIGHT)):
-        top = max((row[-1] for row in rows), default=1)
-        for row in rows:
-            scores[row[0]] += weight * row[-1] / top
-    return scores, {page: passage for page, passage, _ in passages}
+        return {}, {}
+    best = _best_passages(db, " OR ".join(map(_quoted, terms)))
+    # BM25 alone can prefer a short passage with some of the words to a longer one with all of them.
+    for page, (score, row) in _best_passages(db, " AND ".join(map(_quoted, terms))).items():
+        best[page] = max(best[page], (score * ALL_WORDS_FACTOR, row))
+    passages = _scaled({page: score for page, (score, _) in best.items()})
+    pages = _scaled(dict(db.execute(PAGES, [" OR ".join(map(_quoted, terms + pairs))])))
+    scores = {}
+    for page, whole in pages.items():
+        passage = passages.get(page, 0)
+        scores[page] = PASSAGE_WEIGHT * passage + PAGE_WEIGHT * max(whole, PAGE_FLOOR * passage)
+    return scores, {page: row for page, (_, row) in best.items()}
+
+
+def _best_passages(db: sqlite3.Connection, expression: str) -> dict[int, tuple[float, int]]:
+    return {page: (score, row) for page, row, score in db.execute(BEST_PASSAGES, [expression])}
+
+
+def _scaled(scores: dict[int, float]) -> dict[int, float]:
+    top = max(scores.values(), default=1)
+    return {page: score / top for page, score in scores.items()}
 
 
 def _quoted(term: str) -> str:

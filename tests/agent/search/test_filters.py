@@ -43,6 +43,7 @@ def since(*day):
         ("What is X? since:2024-03", since(2024, 3, 1)),
         ("What is X? since:2024/03/15.", since(2024, 3, 15)),
         ('What is X? since:"March 2024"', since(2024, 3, 1)),
+        ("What is X? since:15.03.2024", since(2024, 3, 15)),
         ("What is X? since:7d", since(2026, 3, 24)),
         ("What is X? since:1m", since(2026, 2, 28)),
         ("What is X? Only use sec.gov.", only("sec.gov")),

@@ -57,8 +57,7 @@ async def test_finding_nothing_is_no_fault(server, name):
     ("name", "fault", "kind"),
     [
         *[(name, "throttled", "throttled") for name in EVERY],
-        *[(name, fault, "unreachable") for name in EVERY for fault in ("outage", "hang_up")],
-        *[(name, "portal", "unreachable") for name in [*KEYED, "searxng"]],
+        *[(name, fault, "unreachable") for name in EVERY for fault in ("outage", "hang_up", "portal")],
         *[(name, "out_of_credit", "out_of_credit") for name in KEYED],
         ("tavily", "spending_limit", "out_of_credit"),
         ("brave", "spending_limit", "out_of_credit"),

@@ -22,6 +22,8 @@ SAVED = {
     "Windows": TEXT.replace("\n", "\r\n").encode("cp1252"),
     "blank lines and comments": f"# exported\n\n  {LINES[0]}  \n\n// next\n{LINES[1]}\n\n".encode(),
     "commas": f"{LINES[0]},\n{LINES[1]},".encode(),
+    "a comma before the brace": TEXT.replace("}", ",}").encode(),
+    "pasted from a chat": f"```json\n{TEXT}\n```".encode(),
     "no line ends": "".join(LINES).encode(),
     "raw line ends in a text": TEXT.replace("\\n", "\n").encode(),
     "indented": "\n".join(json.dumps(record, indent=2) for record in RECORDS).encode(),

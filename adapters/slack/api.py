@@ -19,6 +19,7 @@ _TIMEOUT_SECONDS = 30
 _GARBLED = "Slack's reply could not be understood."
 _TAKES_JSON = {"chat.postMessage", "chat.postEphemeral", "chat.update"}
 _PASSING = {"internal_error", "fatal_error", "service_unavailable", "request_timeout", "team_added_to_org"}
+_BAD_TOKEN = {"account_inactive", "invalid_auth", "token_expired", "token_revoked"}
 _BAD_LAYOUT = {
     "invalid_attachments",
     "invalid_blocks",
@@ -65,10 +66,15 @@ class BadLayout(Refused):
     """The same words would pass as plain text."""
 
 
+class BadToken(Refused, TryLater):
+    """Worth waiting out: after a restart with a new token, the reports that were kept still go out."""
+
+
 class Api:
     def __init__(self, token: str, url: str) -> None:
         self.token = token.strip()
         self.url = url
+        self.problem: str | None = None  # why the token failed, until a call succeeds
         self.moved_channels: dict[str, str] = {}  # sharing a private channel changes its id
 
     @cached_property
@@ -93,13 +99,22 @@ class Api:
         arguments = {name: value for name, value in arguments.items() if value not in (None, "")}
         if arguments.get("channel") in self.moved_channels:
             arguments["channel"] = self.moved_channels[arguments["channel"]]
-        with chat_errors():
-            try:
-                if method in _TAKES_JSON:
-                    return await self.client.api_call(method, json=arguments)
-                return await self.client.api_call(method, params=arguments)
-            except AttributeError:  # how the SDK meets a 200 in plain text, such as a proxy's
-                raise TryLater(_GARBLED) from None
+        try:
+            with chat_errors():
+                reply = await self._send(method, arguments)
+        except BadToken as error:
+            self.problem = str(error)
+            raise
+        self.problem = None
+        return reply
+
+    async def _send(self, method: str, arguments: Json) -> AsyncSlackResponse:
+        try:
+            if method in _TAKES_JSON:
+                return await self.client.api_call(method, json=arguments)
+            return await self.client.api_call(method, params=arguments)
+        except AttributeError:  # how the SDK meets a 200 in plain text, such as a proxy's
+            raise TryLater(_GARBLED) from None
 
     async def pages(self, method: str, **arguments: Any) -> AsyncIterator[list[Json]]:
         """The messages of a conversation, a page at a time."""
@@ -147,6 +162,8 @@ def failure(status: int, headers: Mapping[str, str], body: Json) -> ChatError:
         return TryLater("Slack asked me to slow down.", float(wait) if wait.isdecimal() else None)
     if status >= 500 or code in _PASSING:
         return TryLater(f"Slack has a fault of its own ({code}).")
+    if code in _BAD_TOKEN:
+        return BadToken(f"Slack no longer accepts SLACK_BOT_TOKEN ({code}): set a new one and restart.", code)
     if code in _GONE:
         return Vanished(_GONE[code], code)
     if code in _BAD_LAYOUT:

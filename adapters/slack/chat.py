@@ -96,7 +96,7 @@ class SlackChat:
         await self._api.aclose()
 
     def problem(self) -> str | None:
-        return self._transport.problem()
+        return self._transport.problem() or self._api.problem
 
     async def diagnose(self) -> list[str]:
         """Each wrong token or missing scope, with its fix. Needs no `connect`."""
@@ -112,11 +112,8 @@ class SlackChat:
             place = await self._sender.direct_place(incoming)
         elif incoming.kind == "verify":
             place = _under(place, message_of(incoming))
-        asker = incoming.person.name or "Somebody"
-        if incoming.kind == "verify":
-            part = opening(f"{asker} asked for a fact-check:", title)
-        else:
-            part = opening(f"{asker} asked:", incoming.text)
+        asked = "asked for a fact-check" if incoming.kind == "verify" else "asked"
+        part = opening(f"{incoming.person.name} {asked}:", title)
         key = hashlib.sha256(incoming.id.encode()).hexdigest()[:32]
         posted = await self._sender.open_with(place, part, key)
         return place if place.channel.startswith("D") else _under(place, posted)

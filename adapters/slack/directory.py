@@ -4,14 +4,16 @@ import asyncio
 import logging
 import time
 from collections.abc import Sequence
+from typing import cast
 
-from adapters.chat import ChatError, Person
-from adapters.slack.api import Api, Json
+from adapters.chat import Person, TryLater
+from adapters.slack.api import Api, Json, Refused
 from adapters.slack.credentials import Identity
 
 _PROFILE_SECONDS = 3600
 _GROUP_SECONDS = 60  # how long somebody who has left a group may still ask
-_PATIENCE_SECONDS = 5
+_FIRST_PATIENCE = 5
+_REFRESH_PATIENCE = 1  # a Stop may be waiting
 _RETRY_SECONDS = 5
 
 log = logging.getLogger(__name__)
@@ -58,18 +60,20 @@ class Directory:
         return list(answer.get("users", []))
 
     async def _look_up(self, method: str, argument: str, value: str, seconds: float) -> Json:
-        """Remembers the answer for `seconds`. While Slack gives none, the last one stands."""
+        """Remembers the answer for `seconds`. While Slack is busy or down, the last one stands."""
         key = (method, value)
         async with self._locks.setdefault(key, asyncio.Lock()):
             expiry, answer = self._answers.get(key, (0, {}))
             if time.monotonic() < expiry:
                 return answer
             try:
-                async with asyncio.timeout(_PATIENCE_SECONDS):
-                    answer = (await self._api.call(method, **{argument: value})).data  # type: ignore[assignment]
-            except (ChatError, TimeoutError) as error:
-                log.info("Could not look up %s in Slack: %s", value, str(error) or "no reply in time")
+                async with asyncio.timeout(_REFRESH_PATIENCE if answer else _FIRST_PATIENCE):
+                    answer = cast(Json, (await self._api.call(method, **{argument: value})).data)
+            except (TryLater, TimeoutError):
                 seconds = _RETRY_SECONDS
+            except Refused as refusal:
+                log.info("Could not look up %s: %s", value, refusal)
+                answer = {}
             self._answers[key] = (time.monotonic() + seconds, answer)
             return answer
 

@@ -94,9 +94,9 @@ class History:
         return self._identity.bot == message.get("bot_id") or self._identity.user == message.get("user")
 
     def _is_talk(self, message: Json) -> bool:
-        """Another app's message counts where it heads the thread, as an alert or a news item does."""
+        """An app's message counts where it heads the thread: an alert, or a report in a DM."""
         heads_thread = message.get("thread_ts") == message["ts"] and "bot_id" in message
-        return not self._is_own(message) and (is_spoken(message) or heads_thread)
+        return is_spoken(message) or heads_thread
 
     async def _remark(self, message: Json) -> Remark:
         app = message.get("bot_profile", {}).get("name") or message.get("username")

@@ -42,7 +42,7 @@ class Listeners:
         )
         app.event("app_mention")(self._listener(translator.message))
         app.event("message")(self._listener(translator.message))
-        app.event("channel_id_changed")(self._follow_channel)
+        app.event("channel_id_changed")(self._follow_channel)  # if an admin has subscribed to it
         app.event(_ANYTHING)(_ignore)  # Slack would send an event without a listener three more times
         app.command(f"/{command}")(self._listener(translator.command))
         app.message_shortcut(FACT_CHECK)(self._listener(translator.shortcut))

@@ -23,14 +23,7 @@ OPTIONAL_SCOPES = {
     "users:read": "people's names and time zones",
 }
 GROUPS_SCOPE = "usergroups:read"  # only for those who allow by user group, so the manifest leaves it out
-EVENTS = [
-    "app_mention",
-    "channel_id_changed",
-    "message.channels",
-    "message.groups",
-    "message.im",
-    "message.mpim",
-]
+EVENTS = ["app_mention", "message.channels", "message.groups", "message.im", "message.mpim"]
 
 
 def manifest(command: str, request_url: str | None = None) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from adapters import splitting
 from adapters.chat import Action, Answer, Notice, Part, Progress, Quotes
 from adapters.slack.blocks import Grid, buttons, inert, to_blocks
 from adapters.splitting import Piece, Span, TextFile, one_line, piece, utf16_length
+from agent.question import MAX_QUESTION_LENGTH
 from agent.report.types import Table
 from agent.report.wording import shortened
 
@@ -41,8 +42,8 @@ def render(content: Answer | Notice | Progress | Quotes) -> list[Part]:
 
 def opening(lead: str, question: str) -> Part:
     """The message that stands for a slash command or a shortcut, which leave none of their own."""
-    pieces = [piece("text", Span(one_line(lead), bold=True), " ", shortened(one_line(question), 1500))]
-    return _message("opening", pieces)
+    echo = shortened(one_line(question), MAX_QUESTION_LENGTH)
+    return _message("opening", [piece("text", Span(one_line(lead), bold=True), " ", echo)])
 
 
 def _answer(answer: Answer) -> list[Part]:

@@ -138,6 +138,7 @@ class Workspace:
             data["thread_ts"] = message.thread or message.ts
         if message.user in (BOT, ROBOT):
             data["bot_id"] = f"B{message.user[1:]}"
+            data["bot_profile"] = {"name": message.user[2:].title()}
         if message.blocks:
             data["blocks"] = message.blocks
         if message.files:

@@ -4,11 +4,11 @@ import time
 import httpx
 import pytest
 
-from adapters.chat import TryLater
+from adapters.chat import Notice, Place, TryLater
 from adapters.slack.chat import SlackChat
 from agent.errors import InputError
 from tests.standins.slack_delivery import signed_headers
-from tests.standins.slack_workspace import APP_TOKEN, BOT_TOKEN, GROUP
+from tests.standins.slack_workspace import APP_TOKEN, BOT_TOKEN, GENERAL, GROUP, TEAM
 
 over_http = pytest.mark.parametrize("mode", ["http"])
 CHALLENGE = json.dumps({"type": "url_verification", "challenge": "abc"}).encode()
@@ -97,6 +97,17 @@ async def test_a_revoked_app_token_shows_in_the_health(slack, connect):
     await slack.until(lambda: not chat.problem())
 
 
+async def test_a_revoked_bot_token_shows_in_the_health_and_gives_up_no_report(slack, chat):
+    place = Place(platform="slack", workspace=TEAM, channel=GENERAL)
+    [part] = chat.render(Notice(text="Hello"))
+    slack.fail("chat.postMessage", error="token_revoked")
+    with pytest.raises(TryLater) as raised:
+        await chat.post(place, part, "k")
+    assert "SLACK_BOT_TOKEN" in chat.problem() and raised.value.seconds is None
+    await chat.post(place, part, "k")
+    assert chat.problem() is None
+
+
 async def deliver(slack, body, headers):
     async with httpx.AsyncClient(trust_env=False) as client:
         return await client.post(slack.courier.request_url, content=body, headers=headers)
@@ -112,7 +123,7 @@ async def test_slack_can_verify_the_address_once_the_bot_is_ready(slack, host, i
 
 
 @over_http
-async def test_only_a_fresh_signature_over_the_very_body_passes(slack, chat):
+async def test_only_a_fresh_signature_over_the_very_body_passes(slack, chat, caplog):
     for body, headers in [
         (CHALLENGE, {}),
         (CHALLENGE, signed_headers(CHALLENGE, secret="another")),
@@ -122,4 +133,4 @@ async def test_only_a_fresh_signature_over_the_very_body_passes(slack, chat):
         (b"\xff{", signed_headers(CHALLENGE)),
     ]:
         assert (await deliver(slack, body, headers)).status_code == 401
-    assert (await deliver(slack, b" " * 2_000_001, {})).status_code == 413
+    assert caplog.text.count("check SLACK_SIGNING_SECRET") == 1

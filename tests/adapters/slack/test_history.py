@@ -1,6 +1,6 @@
-from adapters.chat import Answer, Progress
+from adapters.chat import Answer, Place, Progress
 from agent.report.types import Report
-from tests.standins.slack_workspace import BOB, GENERAL, ROBOT
+from tests.standins.slack_workspace import ANN, BOB, GENERAL, ROBOT, TEAM
 
 
 async def remarks(slack, chat, inbox, text, **where):
@@ -36,6 +36,14 @@ async def test_in_a_channel_only_recent_talk_counts_and_nothing_of_other_threads
     slack.say("Mine is 43", thread=other.ts, user=BOB)
     slack.say("The bridge is 9 km long", user=BOB)
     assert await remarks(slack, chat, inbox, "True?") == ["Bob: The bridge is 9 km long"]
+
+
+async def test_a_thread_under_a_report_in_a_dm_starts_from_that_report(slack, chat, inbox):
+    place = Place(platform="slack", workspace=TEAM, channel=slack.workspace.dm(ANN))
+    report = Report(question="?", mode="model", message="It opened in 1932.")
+    root = await chat.post(place, chat.render(Answer(report=report, job_id="j"))[0], "r")
+    [remark] = await remarks(slack, chat, inbox, "Why?", channel=place.channel, thread=root)
+    assert remark.startswith("Footnote: It opened in 1932.")
 
 
 async def test_without_the_scope_a_mention_still_arrives_with_no_remarks(slack, chat, inbox):

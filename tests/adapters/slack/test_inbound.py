@@ -158,6 +158,23 @@ async def test_user_groups_are_roles_and_are_looked_up_once(slack, connect, hear
     assert (len(slack.calls("usergroups.users.list")), len(slack.calls("users.info"))) == (1, 2)
 
 
+async def test_a_role_outlasts_an_outage_but_not_its_group(slack, connect, hear, monkeypatch):
+    monkeypatch.setattr("adapters.slack.directory._GROUP_SECONDS", 0)
+    monkeypatch.setattr("adapters.slack.directory._RETRY_SECONDS", 0)
+    slack.workspace.scopes.add("usergroups:read")
+    await connect(roles=[GROUP])
+
+    async def roles():
+        slack.command("Hello")
+        return (await hear()).person.roles
+
+    assert await roles() == [GROUP]
+    slack.fail("usergroups.users.list")
+    assert await roles() == [GROUP]
+    del slack.workspace.groups[GROUP]
+    assert await roles() == []
+
+
 async def test_a_failed_look_up_grants_no_role_and_loses_no_question(slack, connect, hear):
     slack.fail("users.info")
     await connect(roles=[GROUP])

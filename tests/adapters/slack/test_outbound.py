@@ -134,8 +134,8 @@ async def test_a_command_gets_one_root_message_even_after_a_lost_reply(slack, ch
     if channel == GENERAL:
         slack.fail("chat.postMessage", takes_effect=True)
         with pytest.raises(TryLater):
-            await chat.open_thread(command, "When?", private=False)
-    places = {await chat.open_thread(command, "When?", private=False) for _ in range(2)}
+            await chat.open_thread(command, command.text, private=False)
+    places = {await chat.open_thread(command, command.text, private=False) for _ in range(2)}
     [root] = slack.posts()
     assert [(place.channel, place.thread) for place in places] == [(channel, root.ts)]
     assert (root.view.text, root.view.pings) == ("Ann asked: When, <!channel>?", False)

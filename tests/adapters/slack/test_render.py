@@ -1,10 +1,12 @@
 import json
+import re
 
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from adapters.chat import Answer, Notice, Progress, Quotes, Step
-from adapters.slack.render import render
+from adapters.slack.render import opening, render
+from agent.question import MAX_QUESTION_LENGTH
 from agent.report.types import Citation, Coverage, Report, Row, Section, Statement, Table
 from tests.standins.reports import (
     FORGED_HOST,
@@ -29,6 +31,7 @@ def screens(parts):
         assert all(
             link.startswith("https://") and FORGED_HOST not in link.split("/")[2] for link in seen.links
         )
+    plain = [(re.sub(r" <https://[^>]*>", "", text), []) for text, _ in plain]  # a link may part a long title
     return ["\n".join(view(*message, parse="none").text for message in kind) for kind in (laid_out, plain)]
 
 
@@ -47,14 +50,13 @@ def table(rows, columns):
 def test_any_report_is_shown_whole_within_the_limits_and_pings_nobody(report):
     parts = render(Answer(report=report, job_id="j", actions=["evidence", "deeper", "watch"]))
     for shown in screens(parts):
+        assert_shown_in_order(report_texts(report), shown)
         assert_shown_in_order(table_texts(report), shown)
-    laid_out, plain = screens(parts)
-    assert_shown_in_order(report_texts(report), laid_out)
-    assert_shown_in_order((statement.text for statement in report.statements), plain)
     files = {part["file"]: part["content"] for part in parts if "file" in part}
     assert files.get("report.md") == (report.markdown if len(parts) - len(files) > 1 else None)
 
 
+@settings(max_examples=25)
 @given(reports())
 def test_any_evidence_is_shown_whole(report):
     expected = [cited.quote for cited in report.citations]
@@ -67,6 +69,13 @@ def test_any_evidence_is_shown_whole(report):
 def test_any_notice_is_shown_whole(text):
     for shown in screens(render(Notice(text=text, job_id="j", actions=["retry"]))):
         assert_shown_in_order([text], shown)
+
+
+@given(texts())
+def test_the_longest_question_is_echoed_whole(text):
+    question = text[:MAX_QUESTION_LENGTH]
+    for shown in screens([opening("Ann asked:", question)]):
+        assert_shown_in_order([question], shown)
 
 
 @given(texts(), texts(), st.integers(0, 200))

@@ -19,9 +19,11 @@ _COUNTABLE = 12
 
 def missing_figures(alignment: Alignment, asked: set[Term]) -> Iterator[Term]:
     for term in alignment.terms:
-        if term.is_figure and term not in alignment.covered and term not in asked:
-            if not (_is_figure_of_speech(term, alignment.text) or _is_dated_in_parts(term, alignment)):
-                yield term
+        is_missing = term.is_figure and term not in alignment.covered and term not in asked
+        if is_missing and not (
+            _is_figure_of_speech(term, alignment.text) or _is_dated_in_parts(term, alignment)
+        ):
+            yield term
 
 
 def missing_names(alignment: Alignment, asked: set[Term], *, inference: bool) -> Iterator[Term]:
@@ -48,6 +50,8 @@ def invented_quotation(alignment: Alignment, question: str) -> Objection | None:
         return None
     sources = [_letters(f"{page.passage.context} {page.passage.text}") for page in alignment.pages]
     for quotation in quoted:
+        if all(word[0].isupper() for word in re.findall(r"\w{4,}", quotation)):
+            continue  # a title, which is checked as a name
         for part in map(_letters, _OMISSION.split(quotation)):
             if not any(part in source for source in [*sources, _letters(question)]):
                 reason = f"The source does not have the words “{shortened(quotation, 60)}”."
@@ -62,7 +66,7 @@ def could_be_derived(term: Term, alignment: Alignment) -> bool:
     relative = (
         r"\b(?:(?:last|this|next) (?:year|month|week)|yesterday|today|(?:mon|tues|wednes|thurs|fri)day)"
     )
-    return term.kind == "date" and any(re.search(relative, m.line.text, re.I) for m in alignment.chosen)
+    return term.kind == "date" and any(re.search(relative, m.line.text, re.I) for m in alignment.ranked[:3])
 
 
 def _is_figure_of_speech(term: Term, text: str) -> bool:

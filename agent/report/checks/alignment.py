@@ -5,13 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from os.path import commonprefix
+from itertools import takewhile
 
+from agent.reading.words import words
 from agent.report.checks.languages import is_latin, language_of
 from agent.report.checks.lines import Line, Page
 from agent.report.checks.numerals import Reading
 from agent.report.checks.quantities import Quantity
 from agent.report.checks.terms import Term, parse
+from agent.report.checks.vocabulary import place
 
 MAX_CHOSEN = 4
 _ADJECTIVE_ENDING = re.compile(r"[aeioy]?(?:n|an|ian|ese|es|ish|i|ic|s)?")
@@ -96,15 +98,16 @@ class Alignment:
         for ours, theirs in _abbreviations(self.terms, line.terms):
             found[ours].append(theirs)
         for theirs, ours in _abbreviations(line.terms, self.terms):
-            found[ours].append(theirs)
+            if len(theirs.text) > 2:  # two initials spell too many names
+                found[ours].append(theirs)
         # In a long page some number always rounds to ours, so a loose match must be on the subject.
         on_subject = bool(found) or page.is_computed or self.is_translated or len(page.lines) < 12
         figures = [term for term in line.terms if term.is_figure]
         for ours in filter(lambda term: term.is_figure, self.terms):
             for theirs in figures:
-                if ours.text == theirs.text or on_subject or ours.kind == "date":
-                    if _backs(theirs, ours, page):
-                        found[ours].append(theirs)
+                may_count = on_subject or ours.kind == "date" or _digits(ours) == _digits(theirs)
+                if may_count and _backs(theirs, ours, page):
+                    found[ours].append(theirs)
         return Match(page, line, dict(found))
 
     def _repeated_by(self, theirs: Term) -> list[Term]:
@@ -114,14 +117,14 @@ class Alignment:
         return known
 
     def _same_word(self, ours: Term, theirs: Term) -> bool:
-        if ours.key == theirs.key:
-            return True
+        if ours.key == theirs.key:  # as a name, Rising is not Growth
+            return ours.kind != "name" or self.is_translated or _is_same_name(ours.text, theirs.text)
         if ours.kind == "name" and not theirs.text.istitle() and len(ours.text) > 3:
             return ours.text in re.findall("[A-Z][a-z]+", theirs.text)  # words that a page ran together
         if ours.text[:2].lower() != theirs.text[:2].lower():
             return False
         mine, other = ours.text.lower(), theirs.text.lower()
-        stem = len(commonprefix([mine, other]))
+        stem = len(list(takewhile(bool, map(str.__eq__, mine, other))))
         if ours.kind == "name" and not self.is_translated:
             return stem >= 4 and all(_ADJECTIVE_ENDING.fullmatch(word[stem:]) for word in (mine, other))
         return stem >= max(5, min(len(ours.key), len(theirs.key)) - 1)
@@ -129,6 +132,19 @@ class Alignment:
 
 def weight(term: Term) -> float:
     return 1.0 if term.kind == "word" else 1.5
+
+
+def _is_same_name(ours: str, theirs: str) -> bool:
+    return (
+        ours[:2].lower() == theirs[:2].lower()
+        or bool(place(ours))
+        or words(ours) == words(theirs)
+        or "." in ours + theirs
+    )
+
+
+def _digits(term: Term) -> str:
+    return re.sub(r"\D", "", term.text) or term.text.lower()
 
 
 def _backs(theirs: Term, ours: Term, page: Page) -> bool:
@@ -174,6 +190,6 @@ def _abbreviations(short: list[Term], long: list[Term]) -> Iterator[tuple[Term, 
     initials = "".join(term.text[0] for term in long) if acronyms else ""
     for acronym in acronyms:
         letters = acronym.text.removesuffix("s").replace(".", "")
-        start = (initials.upper() if len(letters) > 2 else initials).find(letters)
+        start = (initials if len(letters) < 3 else initials.upper()).find(letters)
         if start >= 0 and len(letters) > 1:
             yield from ((acronym, term) for term in long[start : start + len(letters)])

@@ -1,7 +1,7 @@
 """Claims that use the evidence's own words to say something else."""
 
 import re
-from itertools import combinations
+from itertools import combinations, groupby
 
 from agent.report.checks import vocabulary
 from agent.report.checks.alignment import Alignment, Match
@@ -19,10 +19,9 @@ def flipped_negation(alignment: Alignment) -> Objection | None:
         return None
     best = alignment.ranked[0]
     peers = [match for match in alignment.ranked if len(match.covered) >= len(best.covered)]
-    denied = [term for term in alignment.terms if term.negated]
-    for clause in {term.clause for term in denied}:
-        ours = [term for term in denied if term.clause == clause]
-        if not any(_denies(match, ours, alignment) for match in [*peers, *alignment.chosen]):
+    for ours in _denied(alignment.terms):
+        witnesses = peers if ours[0] in best.found else [*peers, *alignment.chosen]
+        if not any(_denies(match, ours, alignment) for match in witnesses):
             is_plain = alignment.share(best.covered) >= _CLOSE and ours[0] in best.found
             reason = f"The statement denies “{ours[0].text}”, and the source does not."
             return Objection("contradicted" if is_plain else "not_found", reason, match=best)
@@ -82,18 +81,29 @@ def _has_denial(text: str) -> bool:
     return not vocabulary.DENIALS.isdisjoint(re.findall(r"\w+", text.lower()))
 
 
+def _denied(terms: list[Term]) -> list[list[Term]]:
+    """What each negation reaches."""
+    return [list(run) for (negated, _), run in groupby(terms, lambda t: (t.negated, t.clause)) if negated]
+
+
 def _denies(match: Match, ours: list[Term], alignment: Alignment) -> bool:
     """Whether the line has a denial that may be the claim's."""
-    theirs = match.line.terms
-    clauses = {term.clause for denied in ours for term in match.found.get(denied, [])}
-    if any(term.negated and (term.clause in clauses or not clauses) for term in theirs):
+    line = match.line.terms
+    places = [line.index(theirs) for denied in ours for theirs in match.found.get(denied, [])]
+    if any(line[at].negated for at in places):
         return True
-    if any(_are_opposed(denied, term) for denied in ours for term in theirs if term not in match.repeated):
+    if places:  # "no study shows that it works"
+        near = [t for at in places for t in line[max(0, at - 5) : at + 3] if t.clause == line[at].clause]
+    else:
+        clauses = {
+            t.clause for term, found in match.found.items() for t in found if term.clause == ours[0].clause
+        }
+        near = [term for term in line if term.clause in clauses]
+    elsewhere = {t for term, found in match.found.items() for t in found if term.negated}
+    if any(run[0] in near and elsewhere.isdisjoint(run) for run in _denied(line)):
         return True
-    spare = [
-        term for term in theirs if term not in match.repeated and (term.clause in clauses or not clauses)
-    ]
-    return any(term.text.lower() in vocabulary.DENIALS for term in spare)
+    spare = [term for term in near if term not in match.repeated]
+    return any(_has_denial(term.text) or any(_are_opposed(denied, term) for denied in ours) for term in spare)
 
 
 def _dropped_denial(match: Match, alignment: Alignment) -> Term | None:
@@ -141,6 +151,9 @@ def _are_swapped(
     ours, theirs = alignment.terms, match.line.terms
     if first[0].kind == "name" and _differ_in_voice(first, second, own, other, linking, match):
         return True
+    links = {second[0].before, own[0].before}
+    if other[0].start < own[0].start and len(links) > 1 and links & {"by", "of"}:
+        return False  # the passive, or "X of Y" for "Y's X"
     straight = _fit(first, ours, own, theirs) + _fit(second, ours, other, theirs)
     crossed = _fit(first, ours, other, theirs), _fit(second, ours, own, theirs)
     needed = 6 if first[0].kind == "word" else 3

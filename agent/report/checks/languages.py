@@ -6,7 +6,7 @@ from collections import Counter
 _FUNCTION_WORDS = {
     "en": "the of and to is was were are that with for by from has have had it its at which this not be than",
     "de": "der die das und ist von mit den dem des im für auf nicht ein eine einen wurde sind zum zur bei "
-    "nach um betrug hat jahr auch sich werden beträgt über",
+    "nach um betrug hat jahr auch sich werden beträgt über Mio Mrd Tsd",
     "fr": "le la les des du et est une dans pour sur au aux par qui pas été sont avec ont de en que un",
     "es": "el la los las del y es una por con para fue que se su más al de en un",
     "it": "il la di che è della del per con una gli nel sono dei alla più stato ha un le",

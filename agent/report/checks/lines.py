@@ -6,15 +6,15 @@ from dataclasses import dataclass, field, replace
 
 from agent.reading.document import Passage
 from agent.reading.words import sentences
+from agent.report.checks import tables
 from agent.report.checks.languages import language_of
 from agent.report.checks.quantities import stated_scales
 from agent.report.checks.terms import Term, parse
 
 _WRAPPED_WIDTH = 60  # a shorter line was ended on purpose
-_CODE = re.compile(r"\bprint\(|^\w+ = \S", re.MULTILINE)
+_LONGEST_LINE = 1500
+_CODE = re.compile(r"\bprint\(|^\w+ = \S|\A[\d\s.()_]+(?:[-+*/]+[\d\s.()_]+)+\Z|\Around\(", re.MULTILINE)
 _RULE = re.compile(r"[\s|:+-]*")
-_YEARS = re.compile(r"(?:^|\s)((?:(?:19|20)\d\d\s+)+(?:19|20)\d\d)\s*$", re.MULTILINE)
-_AMOUNT = re.compile(r"(?:[$€£] ?)?\(?[-−]?\d[\d.,]*\)? ?%?|—")
 
 
 @dataclass(eq=False)
@@ -38,86 +38,71 @@ class Page:
 
 def read(passage: Passage) -> Page:
     text, context = passage.text, passage.context
-    is_computed = bool(_CODE.search(context))
+    is_computed = bool(_CODE.search(context)) and " > " not in context.partition("(")[0]
     language = "en" if is_computed else language_of(text) or language_of(f"{context}\n{text}")
-    page = Page(passage, language, is_computed)
-    page.heading = [Line(line, parse(line, language)) for line in _crumbs(context)]
-    header = _header_in("\n".join(_crumbs(context)[1:] or [context]))
-    units = context
+    crumbs = re.split(r"\n| > ", context)
+    header = next(filter(None, map(tables.header_of, reversed(crumbs))), [])
+    # A column's name belongs to its own cells, not to the whole passage.
+    is_table = any(tables.cells(line, header) for line in text.splitlines())
+    titles = [header[0] if is_table and tables.header_of(crumb) == header else crumb for crumb in crumbs]
+    heading = [Line(title, parse(title, language)) for title in titles]
+    return Page(
+        passage, language, is_computed, heading, list(_lines(text, language, header, "\n".join(crumbs)))
+    )
+
+
+def _lines(text: str, language: str, header: list[str], units: str) -> Iterator[Line]:
+    context, previous = units, ""
     for start, end in _spans(text):
         line = text[start:end]
+        is_new_table = len(tables.header_of(line)) > 2 and previous.endswith((".", ":"))
         if _RULE.fullmatch(line):
-            continue
-        if cells := _cells(line, header):
-            page.lines += [_cell(*cell, language, units, (start, end)) for cell in cells]
-            continue
-        page.lines.append(Line(line, parse(line, language, units), (start, end)))
-        header = _header_in(line) or header
-        if stated_scales(line) and len(line) < 2 * _WRAPPED_WIDTH:
-            units = f"{context}\n{line}"
-    return page
-
-
-def _crumbs(context: str) -> list[str]:
-    return re.split(r"\n| > ", context)
+            header = tables.columns(previous) or header
+        elif not is_new_table and (cells := tables.cells(line, header)):
+            yield from (_cell(cell, language, units, (start, end)) for cell in cells)
+        else:
+            yield Line(line, parse(line, language, units), (start, end))
+            if len(names := tables.header_of(line)) > 2:
+                header = names
+            if (names or len(line) < 2 * _WRAPPED_WIDTH) and stated_scales(line):
+                units = f"{context}\n{line}"
+        previous = line
 
 
 def _spans(text: str) -> Iterator[tuple[int, int]]:
     position = 0
     for block in _blocks(text):
-        for sentence in [block.strip()] if _columns(block) else sentences(block):
-            position = text.index(sentence, position) + len(sentence)
-            yield position - len(sentence), position
+        for sentence in [block.strip()] if tables.columns(block) else sentences(block):
+            start = text.index(sentence, position)
+            position = start + len(sentence)
+            while position - start > _LONGEST_LINE:
+                cut = max(text.rfind(" ", start, start + _LONGEST_LINE), start + _LONGEST_LINE - 100)
+                yield start, cut
+                start = cut
+            yield start, position
 
 
 def _blocks(text: str) -> Iterator[str]:
     """Lines, of which those that were only wrapped are joined again."""
-    block = ""
+    block: list[str] = []
     for line in text.splitlines(keepends=True):
-        last = block.rstrip().rpartition("\n")[2]
-        runs_on = line[:1].islower() or (len(last) > _WRAPPED_WIDTH and not re.search(r"\d\W*$", last))
-        if block and (not runs_on or _columns(line) or _columns(last)):
-            yield block
-            block = ""
-        block += line
-    yield block
+        last = block[-1].rstrip() if block else ""
+        is_full = len(last) > _WRAPPED_WIDTH and not re.search(r"\d\W*$", last[-10:])
+        runs_on = (is_full or line[:1].islower()) and not (tables.columns(line) or tables.columns(last))
+        if block and not runs_on:
+            yield "".join(block)
+            block = []
+        block.append(line)
+    yield "".join(block)
 
 
-def _columns(line: str) -> list[str]:
-    cells = re.split(r"[|\t]", line.strip().removeprefix("|").removesuffix("|"))
-    is_row = len(cells) > 1 and len(line) < 150 * len(cells) and "\n" not in line.strip()
-    return [cell.strip() for cell in cells] if is_row else []
-
-
-def _header_in(text: str) -> list[str]:
-    """The names of a table's columns, the row labels' included."""
-    rows = [cells for line in text.splitlines() if not _RULE.fullmatch(line) and (cells := _columns(line))]
-    if rows:
-        same = [row for row in rows if len(row) == len(rows[-1])]
-        return [" ".join(parts) for parts in zip(*same, strict=True)]
-    years = _YEARS.search(text)
-    return ["", *years[1].split()] if years else []
-
-
-def _cells(line: str, header: list[str]) -> list[tuple[str, str, str]]:
-    """The row label, column and value of each cell, if the line is a row under this header."""
-    cells = _columns(line)
-    if not cells and len(header) > 2:
-        amounts = list(_AMOUNT.finditer(line))[1 - len(header) :]
-        if amounts and not _AMOUNT.sub("", line[amounts[0].start() :]).strip():
-            cells = [line[: amounts[0].start()], *(amount[0] for amount in amounts)]
-    if len(cells) != len(header) or not cells or cells[1:] == header[1:]:
-        return []
-    return [(cells[0], column, value) for column, value in zip(header[1:], cells[1:], strict=True) if value]
-
-
-def _cell(row: str, column: str, value: str, language: str, units: str, span: tuple[int, int]) -> Line:
-    labels = f"{row} · {column} · "
+def _cell(cell: tables.Cell, language: str, units: str, span: tuple[int, int]) -> Line:
+    labels = f"{cell.row} · {cell.column} · "
     terms = parse(labels, language)
-    for term in parse(value, language, f"{units}\n{row}\n{column}"):
+    for term in parse(cell.value, language, f"{units}\n{cell.row}\n{cell.column}"):
         terms.append(replace(term, start=term.start + len(labels), end=term.end + len(labels)))
-    if value.lower() == "no" and terms:
+    if cell.value.lower() == "no" and terms:
         terms[-1].negated = True
     for term in terms:
         term.clause = 0
-    return Line(labels + value, terms, span, is_cell=True)
+    return Line(labels + cell.value, terms, span, is_cell=True)

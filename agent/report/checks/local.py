@@ -8,7 +8,7 @@ from agent.report.checks.alignment import Alignment, Match
 from agent.report.checks.claim import Claim, Judgement
 from agent.report.checks.lines import Page
 from agent.report.checks.objections import objections
-from agent.report.checks.score import overlap, support
+from agent.report.checks.score import overlap, plain_words_found, support
 from agent.report.checks.terms import column_of
 
 MAX_QUOTE = 600
@@ -38,7 +38,7 @@ def examine(claim: Claim, pages: list[Page], embedder: Embedder | None) -> Findi
 
     concludes = claim.inference or alignment.is_computed
     if concludes:
-        passes, is_settled = is_related, is_related
+        passes = is_settled = bool(alignment.covered) or alignment.is_translated
     else:
         is_settled = _follows_closely(alignment)
         passes = is_settled or _passes(alignment, embedder)
@@ -70,12 +70,11 @@ def _passes(alignment: Alignment, embedder: Embedder | None) -> bool:
         rest = [term in alignment.covered for term in alignment.terms if term.start not in column]
         if rest and all(rest) and not has_figure:
             return True
-    return overlap(alignment)["words"] > 0 and support(alignment, embedder) >= 0.5
+    return plain_words_found(alignment) > 0 and support(alignment, embedder) >= 0.5
 
 
 def _follows_closely(alignment: Alignment) -> bool:
-    shares = overlap(alignment)
-    if shares["close"] < _FOLLOWS_CLOSELY or shares["words"] < 0.6:
+    if overlap(alignment)["close"] < _FOLLOWS_CLOSELY or plain_words_found(alignment) < 0.6:
         return False
     best = alignment.ranked[0]
     added = [term for term in alignment.terms if term not in alignment.covered]

@@ -95,7 +95,7 @@ def _in_digits(match: re.Match[str], language: str) -> Numeral:
 
 
 def _digits(written: str, language: str) -> tuple[Reading, ...]:
-    """Both "1.187" and "1,187" have two readings, unless the language settles it."""
+    """The number "1.187" has two readings, unless the language settles it."""
     written = re.sub(r"[^\d.,]", "", written)
     readings = {}
     for point, comma in (",.", ".,") if language in DECIMAL_COMMA else (".,", ",."):
@@ -103,7 +103,7 @@ def _digits(written: str, language: str) -> tuple[Reading, ...]:
         is_whole = re.fullmatch(rf"\d*|(?!0)\d{{1,3}}(?:[{comma}]\d{{2,3}})*[{comma}]\d{{3}}", whole)
         if is_whole and re.fullmatch(r"\d*", fraction) and len(written) < 40:
             readings[Reading(float(f"{whole.replace(comma, '')}.{fraction}"), 10.0 ** -len(fraction))] = None
-    return tuple(readings)[: 1 if language else 2]
+    return tuple(readings)[: 1 if language or "." not in written else 2]
 
 
 def _in_words(written: str) -> float:

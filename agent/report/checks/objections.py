@@ -8,7 +8,7 @@ from agent.report.checks.alignment import Alignment
 from agent.report.checks.claim import Claim
 from agent.report.checks.lines import read
 from agent.report.checks.objection import Doubt, Objection
-from agent.report.checks.rivals import rival_figure, rival_name, run_of
+from agent.report.checks.rivals import Rival, comparable, rival_figure, rival_name, run_of
 from agent.report.checks.terms import Term
 
 
@@ -40,11 +40,23 @@ def _against_figures(alignment: Alignment, asked: set[Term], concludes: bool) ->
         is_final = term in missing and not absences.could_be_derived(term, alignment)
         if not concludes and (rival := rival_figure(term, alignment)):
             reason = f"The source gives {rival.term.text} for this, not {term.text}."
-            is_plain = term in missing or rival.fit == 1
+            is_plain = _leaves_no_room(term, rival, alignment)
             is_final = is_final or (rival.match.line.is_cell and rival.fit == 1)
             yield Objection("contradicted" if is_plain else "not_found", reason, is_final, rival.match)
         elif term in missing:
             yield Objection("not_found", f"The source does not give {term.text}.", is_final)
+
+
+def _leaves_no_room(ours: Term, rival: Rival, alignment: Alignment) -> bool:
+    """Whether the rival is surely what the claim's figure stands for."""
+    theirs = rival.term
+    if ours in alignment.covered:
+        return rival.fit == 1
+    if ours.days and absences.could_be_derived(ours, alignment):
+        return False
+    shares_a_neighbour = ours.before == theirs.before or ours.after == theirs.after
+    is_only_one = sum(comparable(ours, term) for term in rival.match.line.terms) == 1
+    return shares_a_neighbour or is_only_one
 
 
 def _against_names(alignment: Alignment, asked: set[Term], concludes: bool) -> Iterator[Objection]:

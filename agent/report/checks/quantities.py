@@ -46,6 +46,14 @@ class Quantity:
         """Whether the two can be the same figure, one of them perhaps rounded."""
         return self.follows_from(other) or other.follows_from(self)
 
+    def excludes(self, other: "Quantity") -> bool:
+        """Whether the two cannot both be true of one thing. "Over 5" does not exclude 80."""
+        for bound, figure in ((self, other), (other, self)):
+            direction = {"over": 1, "under": -1}.get(bound.hedge or "", 0)
+            if any(direction * (theirs - mine.value) > 0 for mine, theirs in bound._pairs(figure)):
+                return False
+        return not self.agrees_with(other)
+
     def equals(self, other: "Quantity") -> bool:
         if not self.readings or (self.is_label and "." in self.text):
             return self.text == other.text  # version 3.1 is not 3.10
@@ -53,6 +61,8 @@ class Quantity:
 
     def follows_from(self, source: "Quantity") -> bool:
         """Whether somebody who read `source` may write this. Rounding drops digits, and never adds any."""
+        if {self.hedge, source.hedge} == {"over", "under"}:
+            return False
         if self.equals(source):
             return True
         if source.is_year and re.fullmatch(r"\d+0['’]?s", self.text):

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 
 from agent.report.checks.alignment import Alignment, Match
 from agent.report.checks.terms import Term
+from agent.report.checks.units import CURRENCIES
 
 _LINES_SEARCHED = 40
 _CLOSE = 0.75
+_SHORT_PASSAGE = 4  # lines
+_MONEY = {unit.name for unit in CURRENCIES.values()}
 
 
 @dataclass(frozen=True)
@@ -24,15 +27,18 @@ def rival_figure(ours: Term, alignment: Alignment) -> Rival | None:
     rivals = []
     for match in alignment.ranked[:_LINES_SEARCHED]:
         for theirs in match.line.terms:
-            if theirs in match.found.get(ours, []) or not comparable(ours, theirs):
+            if not _excludes(ours, theirs) or theirs in (
+                match.found.get(ours, []) if owners else match.repeated
+            ):
                 continue
             near, scope = _said_of(theirs, match, subject)
             if not near or _is_about_another(theirs, match, subject - scope):
                 continue
-            if not owners and theirs in match.repeated:
+            if not all(_is_displaced(own, home, theirs, subject, near, scope) for home, own in owners):
                 continue
-            if all(_is_displaced(own, home, subject, near, scope) for home, own in owners):
-                rivals.append((len(scope), len(near), Rival(theirs, match, len(scope) / len(subject))))
+            if not owners and _is_alone(theirs, match):
+                scope |= {term for term in subject & alignment.covered if term.kind == "word"}
+            rivals.append((len(scope), len(near), Rival(theirs, match, len(scope) / len(subject))))
     best = max(rivals, key=lambda rival: rival[:2], default=None)
     return best[2] if best and best[2].fit >= _CLOSE else None
 
@@ -61,7 +67,9 @@ def comparable(ours: Term, theirs: Term) -> bool:
     mine, other = ours.quantity, theirs.quantity
     if not (mine and other) or mine.is_label != other.is_label or theirs.text.lower() == "one":
         return False
-    return mine.unit == other.unit or not theirs.after or (not ours.after and not mine.unit)
+    if mine.unit and other.unit:
+        return mine.unit == other.unit or {mine.unit, other.unit} <= _MONEY
+    return mine.unit == other.unit or not (ours if other.unit else theirs).after
 
 
 def run_of(term: Term, terms: list[Term]) -> list[Term]:
@@ -72,6 +80,18 @@ def run_of(term: Term, terms: list[Term]) -> list[Term]:
     while last + 1 < len(terms) and _joined(terms[last], terms[last + 1]):
         last += 1
     return terms[first : last + 1]
+
+
+def _excludes(ours: Term, theirs: Term) -> bool:
+    if not comparable(ours, theirs):
+        return False
+    return not (ours.quantity and theirs.quantity) or ours.quantity.excludes(theirs.quantity)
+
+
+def _is_alone(theirs: Term, match: Match) -> bool:
+    """The only figure of its kind in a short passage is what all the passage is about."""
+    others = (term for line in match.page.lines for term in line.terms if comparable(term, theirs))
+    return len(match.page.lines) <= _SHORT_PASSAGE and all(term is theirs for term in others)
 
 
 def _joined(first: Term, second: Term) -> bool:
@@ -102,7 +122,7 @@ def _said_of(theirs: Term, match: Match, subject: set[Term]) -> tuple[set[Term],
     """The claim's terms in a figure's own clause, and those that it may also inherit from before."""
     clause = set(_clause(theirs, match))
     near = {term for term in subject if clause.intersection(match.found.get(term, []))}
-    earlier = {term for term in subject if any(t.start < theirs.start for t in match.found.get(term, []))}
+    earlier = {term for term in subject if any(t.clause < theirs.clause for t in match.found.get(term, []))}
     if any(term.days and term is not theirs for term in clause):
         earlier = {term for term in earlier if not term.days}
     return near, near | earlier | (match.given & subject)
@@ -118,11 +138,14 @@ def _is_about_another(theirs: Term, match: Match, unmatched: set[Term]) -> bool:
     )
 
 
-def _is_displaced(own: Term, home: Match, subject: set[Term], near: set[Term], scope: set[Term]) -> bool:
+def _is_displaced(
+    own: Term, home: Match, rival: Term, subject: set[Term], near: set[Term], scope: set[Term]
+) -> bool:
     """Whether the evidence has the claim's figure, but says it of something else."""
+    if rival in _clause(own, home):
+        return False
     own_near, _ = _said_of(own, home, subject)
     explained = {theirs for term in subject for theirs in home.found.get(term, [])}
     has_other_subject = any(t not in explained and not _same_kind(t, own) for t in _clause(own, home))
-    is_listed = "respectively" in home.line.text
     inherited = home.given if not home.line.is_cell else frozenset()
-    return own_near <= scope and bool(near - own_near - inherited) and has_other_subject and not is_listed
+    return own_near <= scope and bool(near - own_near - inherited) and has_other_subject

@@ -6,8 +6,8 @@ from agent.reading.embedding import Embedder
 from agent.report.checks.alignment import Alignment
 
 # Both are printed by `python -m benchmarks.fit_support`.
-WORD_WEIGHTS = {"bias": -2.0, "close": 2.2, "words": 1.6}
-MEANING_WEIGHTS = {"bias": -3.0, "close": 2.0, "words": 1.4, "meaning": 1.8}
+WORD_WEIGHTS = {"bias": -1.42, "close": 3.34, "together": -0.18}
+MEANING_WEIGHTS = {"bias": -2.36, "close": 3.19, "meaning": 2.11, "together": -0.58}
 # Outside this band the meaning hardly ever changes the verdict, and is not worth its time.
 _UNCERTAIN = (0.35, 0.65)
 
@@ -22,10 +22,21 @@ def support(alignment: Alignment, embedder: Embedder | None) -> float:
 
 
 def overlap(alignment: Alignment) -> dict[str, float]:
-    """The share of the claim that its two best lines repeat, and of its plain words that occur at all."""
-    close = {term for match in alignment.chosen[:2] for term in match.covered}
+    """The share of the claim that its two best lines repeat, and the share that three lines in a row do."""
+    spans = list(dict.fromkeys((match.page, match.line.span) for match in alignment.chosen))[:2]
+    close = {term for m in alignment.chosen if (m.page, m.line.span) in spans for term in m.covered}
+    matches = alignment.matches
+    stretches = (
+        {term for match in matches[at : at + 3] for term in match.covered} for at in range(len(matches))
+    )
+    together = max(stretches, key=len).union(matches[0].found)  # a page opens with its subject
+    return {"close": alignment.share(close), "together": alignment.share(together)}
+
+
+def plain_words_found(alignment: Alignment) -> float:
+    """Names and figures alone show that a passage is on the subject, not that it says the same."""
     plain = [term in alignment.covered for term in alignment.terms if term.kind == "word"]
-    return {"close": alignment.share(close), "words": sum(plain) / len(plain) if plain else 1.0}
+    return sum(plain) / len(plain) if plain else 1.0
 
 
 def meaning(alignment: Alignment, embedder: Embedder) -> dict[str, float]:

@@ -13,8 +13,10 @@ from agent.report.checks.quantities import Quantity, quantities
 
 _ARTICLES = frozenset({"the", "a", "an", "s", "'", "’", '"', "“", "”", "*", "`"})
 _NOT_DENYING = re.compile(
-    r"\w+ (?:only|just|until|merely|least|doubt|matter|(?:more|less|fewer|later) than)\b|no\.? ?\d|non-", re.I
+    r"\w+ (?:only|just|limited|until|merely|least|doubt|matter|(?:more|less|fewer|later) than)\b|no\.? ?\d|non-",
+    re.I,
 )
+_FAILURE = re.compile(r"(?:fail(?:s|ed)?|refuse[sd]?|unable) to ")
 _HAN_NEGATOR = re.compile("没有|并非|未能|尚未|并未|不[是会能得再含]|ません|ない")
 _DERIVED = re.compile(
     r"\w{4,}(?:ly|ing|ed|tions?|sions?|ments?|ness|ity|ities|ous|ive|ful|able|ical|ists?|ism)"
@@ -74,6 +76,8 @@ def parse(text: str, language: str, heading: str = "") -> list[Term]:
         previous = neighbour
     if reach == _NEGATION_REACH and terms:
         terms[-1].negated = True  # "JSON support: no"
+    if "respectively" in text:
+        _pair_by_order(terms)
     return terms
 
 
@@ -83,8 +87,21 @@ def column_of(text: str) -> range:
     return range(*cell.span("column")) if cell and not text.endswith(".") else range(0)
 
 
+def _pair_by_order(terms: list[Term]) -> None:
+    """In "A and B had 5 and 7, respectively", A and 5 make one clause, and B and 7 another."""
+    lists = [[term for term in terms if term.kind == kind] for kind in ("number", "date", "name")]
+    parallel = [found for found in lists if len(found) == len(lists[0]) > 1]
+    for term in terms:
+        term.clause = 0
+    for found in parallel if len(parallel) > 1 else []:
+        for clause, term in enumerate(found, 1):
+            term.clause = clause
+
+
 def _negates(term: Term, text: str, previous: str) -> bool:
     word = term.text.lower()
+    if _FAILURE.match(text, term.start):
+        return True
     if word not in vocabulary.NEGATORS and not word.endswith(("n't", "n’t")):
         return False
     is_title = term.text.istitle() and previous.isalpha()
@@ -141,7 +158,7 @@ def _word(match: re.Match[str], language: str, in_column: bool) -> Term:
 def _key(word: str) -> str:
     if word == "Q":
         return vocabulary.sense("quarter")
-    if not word[0].isalpha() or len(word) == 1 or word in ("us", "FY", "CY") or word.lower() == "yes":
+    if not word[0].isalpha() or len(word) == 1 or word in ("us", "Us", "FY", "CY") or word.lower() == "yes":
         return ""
     if known := vocabulary.place(word):
         return known

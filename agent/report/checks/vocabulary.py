@@ -19,7 +19,7 @@ DENIALS = _set(
     "without fail fails failed failing failure lack lacks lacked lacking refuse refused refuses deny denied "
     "denies unable impossible unlikely unknown unclear unavailable absent absence rarely hardly little few "
     "free except instead rather stop stopped ban banned prohibited prevent prevents avoid declined rejected "
-    "excluded excludes excluding removed disabled false zero yet ohne sans sin"
+    "excluded excludes excluding removed disabled false zero yet against ohne sans sin"
 )
 # What follows these is not asserted.
 RESERVATIONS = _set(
@@ -37,9 +37,8 @@ MUTUAL = _set(
 )
 # Parts of a name that a source may leave out.
 TITLES = _set(
-    "mr mrs ms dr prof professor sir st saint jr sr inc corp corporation co company ltd llc plc gmbh ag group "
-    "president ceo chief minister king queen lord general university college school city county state "
-    "award awards fy cy i ii ad bc ce am pm tv"
+    "mr mrs ms dr prof professor sir st jr sr inc corp corporation co ltd llc plc gmbh ag president ceo "
+    "ad bc ce am pm tv"
 )
 
 

@@ -67,7 +67,7 @@ class DiscordChat:
             return await history.earlier_messages(self._connection.listener, incoming)
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
-        too_large = ChatError(f"It is larger than {max_bytes / 1e6:.3g} MB.")
+        too_large = ChatError(f"it is larger than {max_bytes / 1e6:.3g} MB")
         if (attachment.size or 0) > max_bytes:
             raise too_large
         # The address is signed, so it needs no token. discord.py's own download has no cap.
@@ -79,7 +79,7 @@ class DiscordChat:
             if reply.status == 429 or reply.status >= 500:
                 raise TryLater(f"Discord is having trouble (HTTP {reply.status}).")
             if reply.status != 200:
-                raise ChatError("Discord no longer has it: attach it again.")
+                raise ChatError("Discord no longer has it, so attach it again")
             content = bytearray()
             async for chunk in reply.content.iter_any():
                 content += chunk

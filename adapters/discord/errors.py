@@ -18,6 +18,9 @@ BLOCKED_BY_AUTOMOD = 200000
 BLOCKED_LINK = 240000
 
 CALL_SECONDS = 60
+MAY_NOT_WRITE = (
+    "I lack a permission there: ask an admin to give me Send Messages and Send Messages in Threads."
+)
 
 _GONE = {
     10003: "The channel or thread no longer exists.",
@@ -31,8 +34,7 @@ _REFUSED = {
     50001: "I cannot see that channel: ask an admin to give me the View Channel permission there.",
     50007: _CLOSED_DMS,
     50278: _CLOSED_DMS,
-    MISSING_PERMISSIONS: "I lack a permission in that channel: ask an admin to give me Send Messages and "
-    "Send Messages in Threads there.",
+    MISSING_PERMISSIONS: MAY_NOT_WRITE,
     BLOCKED_BY_AUTOMOD: "This server's AutoMod blocked my message: ask an admin to exempt my role.",
     BLOCKED_LINK: "Discord blocked my message for a link in it.",
 }

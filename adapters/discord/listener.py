@@ -143,5 +143,7 @@ class Listener(discord.Client):
             user = await self.as_member(user)
             return translate.direct_place(channel.id, user), translate.person(user)
         if isinstance(channel, discord.PartialMessageable):  # a thread that was archived when we connected
-            channel = await self.fetch_channel(channel.id)
+            with suppress(ChatError):  # failing that, it is answered as a channel of its own
+                async with chat_errors():
+                    channel = await self.fetch_channel(channel.id)
         return translate.place_in_server(guild.id, channel), translate.person(user)

@@ -4,38 +4,55 @@ from contextlib import suppress
 
 import discord
 
-from adapters.chat import Incoming, Place
+from adapters.chat import ChatError, Incoming, Place, TryLater
 from adapters.discord import errors, render, sending, translate
 from adapters.discord.listener import MENTION_ME, Listener
 from adapters.discord.render import Post
 
 
 async def open_thread(client: Listener, incoming: Incoming, title: str, private: bool) -> Place:
-    if private and incoming.kind != "direct":
+    if incoming.kind == "direct":
+        return incoming.place
+    if not _knows_server(client, incoming.place):
+        raise TryLater("Discord has not described the server to me yet.")
+    if private:
         return await _open_direct(client, incoming, title)
     starter = await _starter(client, incoming, title)
-    channel = client.get_channel(int(incoming.place.channel))
-    if (
-        incoming.place.thread
-        or not isinstance(channel, discord.TextChannel)
-        or not _may_start_thread(channel)
+    channel = client.get_channel(int(incoming.place.thread or incoming.place.channel))
+    if isinstance(channel, discord.TextChannel) and await _start_thread(
+        client, channel, starter, incoming, title
     ):
-        return incoming.place
+        return incoming.place.model_copy(update={"thread": str(starter)})  # a thread has its message's id
+    if isinstance(channel, discord.abc.GuildChannel | discord.Thread) and not _may_write(channel):
+        raise ChatError(errors.MAY_NOT_WRITE)
+    return incoming.place
+
+
+def _knows_server(client: Listener, place: Place) -> bool:
+    """Channels and permissions arrive shortly after connecting, when a resumed job may already need them."""
+    is_pending = any(guild.unavailable and str(guild.id) == place.workspace for guild in client.guilds)
+    return client.hearing.is_set() and not is_pending
+
+
+def _may_write(channel: discord.abc.GuildChannel | discord.Thread) -> bool:
+    allowed = channel.permissions_for(channel.guild.me)
+    return allowed.send_messages_in_threads if isinstance(channel, discord.Thread) else allowed.send_messages
+
+
+async def _start_thread(
+    client: Listener, channel: discord.TextChannel, starter: int, incoming: Incoming, title: str
+) -> bool:
+    allowed = channel.permissions_for(channel.guild.me)
+    if not (allowed.create_public_threads and allowed.send_messages_in_threads):
+        return False
     try:
         thread = await channel.get_partial_message(starter).create_thread(name=render.thread_name(title))
     except discord.HTTPException as error:
         if error.status == 429 or error.status >= 500:
             raise
-        if error.code != errors.THREAD_EXISTS:
-            return incoming.place  # the channel itself will do
-    else:
-        await _welcome(client, thread, incoming)
-    return incoming.place.model_copy(update={"thread": str(starter)})  # a thread has the id of its message
-
-
-def _may_start_thread(channel: discord.TextChannel) -> bool:
-    allowed = channel.permissions_for(channel.guild.me)
-    return allowed.create_public_threads and allowed.send_messages_in_threads
+        return error.code == errors.THREAD_EXISTS
+    await _welcome(client, thread, incoming)
+    return True
 
 
 async def _starter(client: Listener, incoming: Incoming, title: str) -> int:

@@ -1,6 +1,6 @@
 import pytest
 
-from adapters.chat import ChatError
+from adapters.chat import ChatError, TryLater
 from tests.contract.driver import Spot
 
 
@@ -81,3 +81,20 @@ async def test_closed_dms_are_found_out_before_the_research(driver, inbox, openi
     await driver.command(driver.channel, "private: When did it open?")
     error = await opened(inbox)
     assert isinstance(error, ChatError) and "allow direct messages" in str(error)
+
+
+async def test_a_channel_that_takes_no_messages_is_found_out_before_the_research(driver, inbox, opening):
+    await driver.forbid("post")
+    await driver.say(driver.channel, "When?", mention=True)
+    error = await opened(inbox)
+    assert isinstance(error, ChatError) and "Send Messages" in str(error)
+
+
+async def test_a_thread_is_not_given_up_on_while_its_server_is_unavailable(driver, chat, inbox):
+    await driver.say(driver.channel, "When?", mention=True)
+    incoming = await inbox.next()
+    driver.backend.emit("GUILD_DELETE", {"id": driver.workspace, "unavailable": True})
+    await driver.say(await driver.dm("ann"), "Has that arrived?")
+    await inbox.next()
+    with pytest.raises(TryLater):
+        await chat.open_thread(incoming, "When?", False)

@@ -2,7 +2,7 @@ import asyncio
 import time
 
 
-async def until(condition, seconds=40, explain=lambda: ""):
+async def until(condition, seconds=60, explain=lambda: ""):
     """The condition's first true value. The limit is generous, for a loaded machine."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):

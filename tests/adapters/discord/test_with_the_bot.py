@@ -1,0 +1,59 @@
+"""What only Discord has, through the whole bot. The contract suite holds the rest."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from adapters.discord.invite import PERMISSIONS, application_invite_link
+from tests.contract.researcher import BUILDER, OPENING
+from tests.contract.team import open_team
+
+MANUAL = Path(__file__).parents[3] / "docs" / "discord.md"
+
+
+@pytest.fixture
+async def team(driver, tmp_path):
+    async with open_team(driver, tmp_path) as team:
+        yield team
+
+
+async def test_a_run_survives_its_thread_being_archived_even_without_the_content_intent(team, driver):
+    driver.server.content_intent = False
+    await team.start_bot()
+    progress = await team.begin()
+    driver.backend.edit_channel(int(progress.spot.thread), {}, thread_metadata={"archived": True})
+    team.researcher.release()
+    report = await team.sees(OPENING.answer)
+    assert report.spot == progress.spot and (await team.sees("Done")).id == progress.id
+    assert (await team.ask(BUILDER, report.spot, mention=False, reply_to=report)).spot == report.spot
+
+
+async def test_the_manual_shows_what_the_bot_sends(team, driver):
+    def as_sent(message):
+        content = re.sub("[\u2061-\u2064]", "", driver.stored(message).content)
+        return "\n".join(filter(None, [content, " ".join(f"( {label} )" for label in message.buttons)]))
+
+    await team.start_bot()
+    team.researcher.hold_before("write")
+    await driver.command(driver.channel, OPENING.question)
+    progress = await team.sees("Weighing the evidence")
+    sent = [as_sent(driver.seen()[0]), as_sent(progress)]
+    team.researcher.release()
+    report = await team.sees(OPENING.answer)
+    sent += [as_sent(report), as_sent(await team.ask(BUILDER, report.spot, mention=False))]
+    await driver.click(report, "Show evidence")
+    sent.append(as_sent(await team.sees(f"“{OPENING.answer}")))
+
+    manual = timeless(re.sub(r"(?m)^(Footnote  | {10})", "", MANUAL.read_text()))
+    assert not "\n\n".join(message for message in sent if timeless(message) not in manual)
+
+
+def test_the_manual_has_the_invite_link_and_explains_each_permission():
+    manual = MANUAL.read_text()
+    assert application_invite_link("APPLICATION_ID") in manual
+    assert all(f"| {name} |" in manual for name in PERMISSIONS)
+
+
+def timeless(text):
+    return re.sub(r"(1 source · )?[\d.]+ s\b|\d{4}-\d\d-\d\d", "TIME", text)

@@ -127,8 +127,8 @@ def fit(examples: Sequence[Example]) -> Judge:
 def text_of(page: Page, judge: Judge) -> str:
     try:
         return read_html(decode(page.content), page.url, judge).text
-    except NotRead:
-        return ""
+    except NotRead as refusal:
+        return refusal.teaser
 
 
 def main(data: Path, write: bool) -> None:

@@ -81,7 +81,7 @@ def footnote_text(page: Page) -> str:
         return parse(page.content, "", page.url, "text/html").text
     except NotRead as refusal:
         print(f"{refusal.status}: {page.url}", file=sys.stderr)
-        return ""
+        return refusal.teaser
 
 
 def main(data: Path) -> None:

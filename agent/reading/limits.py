@@ -17,13 +17,14 @@ WORKER_BYTES = 2_000_000_000
 class NotRead(Exception):
     """Why a source cannot be read. The reason is one sentence."""
 
-    def __init__(self, status: Status, reason: str) -> None:
+    def __init__(self, status: Status, reason: str, teaser: str = "") -> None:
         super().__init__(status, reason)
         self.status = status
         self.reason = reason
+        self.teaser = teaser  # shown, but never split into passages, so it cannot be cited
 
     def as_document(self, url: str, title: str = "") -> Document:
-        return Document(url=url, title=title, status=self.status, reason=self.reason)
+        return Document(url=url, title=title, status=self.status, reason=self.reason, text=self.teaser)
 
 
 class Forwarded(NotRead):

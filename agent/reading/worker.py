@@ -19,8 +19,9 @@ def serve() -> None:
     sys.setrecursionlimit(10_000)  # markup can nest some thousand deep
     _limit_memory()
     threading.Thread(target=_follow_parent, args=(os.getppid(),), daemon=True).start()
-    while sys.stdin.buffer.peek(1):
-        pickle.dump(_run(*pickle.load(sys.stdin.buffer)), results)
+    jobs = os.fdopen(0, "rb")
+    while jobs.peek(1):
+        pickle.dump(_run(*pickle.load(jobs)), results)
         results.flush()
 
 

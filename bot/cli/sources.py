@@ -33,7 +33,7 @@ async def show_sources(sources: list[str], focus: str, pages: str, as_json: bool
                 *(_open(library, source, len(sources) == 1) for source in batch)
             ):
                 # Among several sources, a page range is for those that have pages.
-                wanted = pages if document.page_count or (len(sources) == 1 and document.text) else ""
+                wanted = pages if document.page_count or (len(sources) == 1 and document.passages) else ""
                 if focus:
                     passages = await library.reader.excerpt(document, focus, wanted)
                 else:

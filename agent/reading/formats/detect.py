@@ -1,5 +1,7 @@
 """Tells what a file is from its content, and hands it to its parser. Each parser loads when first needed."""
 
+import gzip
+import io
 import re
 import zlib
 from contextlib import suppress
@@ -30,12 +32,19 @@ MARKDOWN = re.compile(r"(?m)^(?:#{1,4} \S.*\n\n|```\w*$|\|? ?:?-{3,}:? ?\|)")
 def parse(content: bytes, name: str, url: str, content_type: str = "") -> Document:
     """Runs in a worker. The name and type only settle what the content leaves open."""
     if content.startswith(b"\x1f\x8b"):
-        content, name = zlib.decompressobj(31).decompress(content, MAX_BYTES + 1), name.removesuffix(".gz")
+        content, name = _unzipped(content), name.removesuffix(".gz")
     check_bytes(len(content))
     document = _parse_binary(content) or _parse_text(content, name, url, content_type.lower())
     if not document.passages:
         raise NotRead("empty", "It contains no text.")
     return document
+
+
+def _unzipped(content: bytes) -> bytes:
+    try:
+        return gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
+    except (OSError, EOFError, zlib.error):
+        raise NotRead("unreadable", "The file is damaged or cut off; get it again from its source.") from None
 
 
 def _parse_binary(content: bytes) -> Document | None:

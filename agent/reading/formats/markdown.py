@@ -2,6 +2,7 @@
 
 import re
 
+from lxml.html import defs
 from markdown_it import MarkdownIt
 
 from agent.reading.document import Document
@@ -12,6 +13,14 @@ from agent.reading.html.tree import parse_markup
 from agent.reading.html.walk import Segment, Walk
 from agent.reading.passages import Block, assemble
 
+# Anything else in angle brackets is a placeholder, such as <name>, and belongs to the text.
+TAGS = (defs.tags | {"details", "summary", "picture", "svg"}) - {
+    "title",
+    "object",
+    "select",
+    "textarea",
+    "dir",
+}
 FRONT_MATTER = re.compile(r"---\n(\w[\w-]*:.*?)\n---\n", re.DOTALL)
 
 
@@ -33,6 +42,9 @@ def fragment_blocks(markup: str) -> list[Block]:
 
 
 def _segments(markup: str) -> list[Segment]:
-    root = parse_markup(f"<body>{markup}")
+    escaped = re.sub(
+        r"<(/?([A-Za-z][\w-]*))", lambda tag: tag[0] if tag[2].lower() in TAGS else f"&lt;{tag[1]}", markup
+    )
+    root = parse_markup(f"<body>{escaped}")
     remove_unseen(root)
     return Walk(root).segments

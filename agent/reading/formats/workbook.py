@@ -2,9 +2,11 @@
 
 import io
 import re
+import zipfile
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import datetime, time
+from itertools import zip_longest
 from typing import Any
 
 import openpyxl
@@ -17,24 +19,38 @@ from agent.reading.tables import sheet_blocks
 
 def read_xlsx(file: io.BytesIO) -> Document:
     with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
-        sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        return assemble((block for sheet in sheets for block in _blocks(sheet)), book.properties.title or "")
+        # A file that no spreadsheet program has saved has formulas without values. These are shown instead.
+        formulas = openpyxl.load_workbook(file, read_only=True) if _lacks_values(file) else None
+        blocks = []
+        for sheet in book.worksheets:
+            rows = _rows(sheet, formulas[sheet.title] if formulas else None)
+            if sheet.sheet_state == "visible" and (table := list(sheet_blocks(rows))):
+                blocks += [Block(sheet.title, "heading", level=1), *table]
+        return assemble(blocks, book.properties.title or "")
 
 
-def _blocks(sheet: Any) -> Iterator[Block]:
-    if blocks := list(sheet_blocks(_rows(sheet))):
-        yield Block(sheet.title, "heading", level=1)
-        yield from blocks
+def _lacks_values(file: io.BytesIO) -> bool:
+    archive = zipfile.ZipFile(file)
+    sheets = (archive.read(name) for name in archive.namelist() if name.startswith("xl/worksheets/"))
+    return any(re.search(rb"</f>(</c>|<v ?/>|<v></v>)", sheet) for sheet in sheets)
 
 
-def _rows(sheet: Any) -> Iterator[list[str]]:
-    sheet.reset_dimensions()  # many programs write a wrong size
+def _rows(sheet: Any, formulas: Any) -> Iterator[list[str]]:
     size = 0
-    for row in sheet.iter_rows():
-        cells = ["" if cell.value is None else _shown(cell.value, cell.number_format) for cell in row]
-        size += len(cells) + sum(map(len, cells))
+    for row, fallback in zip_longest(_cells(sheet), _cells(formulas) if formulas else (), fillvalue=()):
+        cells = [
+            first if first.value is not None else second or first
+            for first, second in zip_longest(row, fallback)
+        ]
+        texts = ["" if cell.value is None else _shown(cell.value, cell.number_format) for cell in cells]
+        size += len(texts) + sum(map(len, texts))
         check_characters(size)
-        yield cells
+        yield texts
+
+
+def _cells(sheet: Any) -> Iterator[Any]:
+    sheet.reset_dimensions()  # many programs write a wrong size
+    yield from sheet.iter_rows()
 
 
 def _shown(value: object, number_format: str) -> str:

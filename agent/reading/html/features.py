@@ -240,7 +240,7 @@ def _company(layout: Layout, own: Column) -> Iterator[Column]:
     texts = [segment.text for segment in layout.segments]
     priced = np.array([bool(PRICE.search(text[:100])) for text in texts], float)
     ones = np.ones(layout.count)
-    for values in (own[:, 3], np.minimum(own[:, 4], 2), priced, own[:, 1] > 0):
+    for values in (own[:, 3], np.minimum(own[:, 4], 2), priced, np.sign(own[:, 1])):
         yield layout.per_style(values) / layout.per_style(ones)
         for boxes in layout.ancestors[:3:2]:
             yield layout.per_box(values)[boxes] / layout.per_box(ones)[boxes]

@@ -19,7 +19,7 @@ class Forest:
     def chances(self, features: NDArray[np.float32]) -> NDArray[np.float64]:
         starts = range(0, len(features), ROWS_AT_ONCE)
         odds = np.concatenate([self._log_odds(features[start : start + ROWS_AT_ONCE]) for start in starts])
-        return 1 / (1 + np.exp(-odds))
+        return np.asarray(1 / (1 + np.exp(-odds)))
 
     def _log_odds(self, features: NDArray[np.float32]) -> NDArray[np.float64]:
         trees = np.arange(0, self.values.size, self.values.shape[1])

@@ -29,6 +29,7 @@ COLOUR = re.compile(r"(?:^|[;\s])(color|background(?:-color)?)\s*:\s*([^;!]+)")
 HIDING_CLASSES = {"hidden", "d-none", "sr-only", "visually-hidden", "screen-reader-text", "headerlink"}
 SHOWN_ON_WIDE_SCREENS = re.compile(r"\b(?:sm|md|lg|xl)[:-](?:block|flex|grid|inline|table)")
 PANEL = re.compile(r"(?i)accordi[oa]n|collaps|faq|\btabs?(?:\b|_|panel)|toggle|expand|spoiler|read-?more")
+UNANNOUNCED = "aria-hidden[. = 'true' and not(../@class or parent::span)]"
 LARGE_PART = 150  # elements
 
 
@@ -39,6 +40,8 @@ def remove_unseen(root: Element, part: Element | None = None) -> None:
     etree.strip_elements(part, *UNSEEN_TAGS, with_tail=False)
     styled = [style.getparent() for style in _attributes(part, "style") if _hides(style, style.getparent())]
     marked = [mark.getparent() for mark in _attributes(part, "hidden") if mark != "until-found"]
+    # With a class, such an element is usually an icon or the visible twin of a screen reader's text.
+    marked += [mark.getparent() for mark in _attributes(part, UNANNOUNCED)]
     hidden = (*styled, *marked, *_hidden_by_name(part, sheet))
     remove(part, [element for element in hidden if not (_opens_on_click(element) or _shows_on_load(element))])
 
@@ -114,7 +117,7 @@ def _opens_on_click(element: Element) -> bool:
     if element.tag not in ("div", "section", "dd", "p", "ul", "li"):
         return False
     if element.get("role") in ("tabpanel", "region") or "aria-labelledby" in element.attrib:
-        return element.get("role") != "dialog"
+        return bool(element.get("role") != "dialog")
     if any(PANEL.search(box.get("class", "")) for box in (element, *islice(element.iterancestors(), 1))):
         return True
     before = element.getprevious()
@@ -126,5 +129,6 @@ def _shows_on_load(element: Element) -> bool:
     """The page or a large part of it, hidden until it has loaded, or a part that React streams in."""
     if element.tag in ("html", "body", "main") or element.get("id", "").startswith("S:"):
         return True
-    is_large = next(islice(element.iter(), LARGE_PART, None), None) is not None
-    return is_large and next(element.iter("main", "h1"), None) is not None
+    if next(islice(element.iter(), LARGE_PART, None), None) is None:
+        return False
+    return bool(element.xpath(".//main or .//h1 or 2 * count(.//*) > count(//*)"))

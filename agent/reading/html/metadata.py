@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
+from itertools import islice
 from urllib.parse import urlsplit
 
 from agent.reading.html.tree import Element, text_of
@@ -15,6 +16,7 @@ DATE_NAMES = (
     *("pubdate", "publishdate", "publish-date", "date"),
 )
 STATEMENT = r'"(?:name|headline|description|text|articleBody)"\s*:\s*"((?:[^"\\]|\\.)*+)"'
+OWN_DATE = "@pubdate or @itemprop='datePublished' or boolean(ancestor::article)"
 DATE_FORMATS = ("%B %d, %Y", "%b %d, %Y", "%d %B %Y", "%d %b %Y", "%Y%m%d")
 
 
@@ -41,7 +43,7 @@ def read_metadata(root: Element, url: str) -> Metadata:
     dates = [
         *re.findall(r'"datePublished"\s*:\s*"([^"]+)"', linked)[:1],
         *(tags.get(name, "") for name in DATE_NAMES),
-        *root.xpath("(//time[@pubdate or @itemprop='datePublished' or ancestor::article]/@datetime)[1]"),
+        *(tag.get("datetime", "") for tag in islice(root.iter("time"), 3) if tag.xpath(OWN_DATE)),
         *re.findall(r"/(20\d\d/\d\d/\d\d)/", url),
     ]
     kinds = [tags.get("og:type", ""), *re.findall(r'"@type"\s*:[\s\[]*"(\w+)"', linked)]

@@ -1,15 +1,20 @@
 """Markup as a tree."""
 
 import re
+from typing import TypeAlias
 
 from lxml import etree
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
+# Sphinx wraps each token of code in a span. They are most of a page's elements, and so of its cost.
+SPHINX_TOKEN = re.compile(rb'<span class="(?:pre|[a-z][a-z12]?)">([^<]*)</span>')
 
 
 def parse_markup(markup: str) -> Element:
     # Browsers read on past these end tags, and libxml2 does not.
     content = re.sub(rb"</(?:body|html|BODY|HTML)\s*>", b"", markup.encode(errors="replace"))
+    if b"documentation_options.js" in content[:5000]:
+        content = b"".join(SPHINX_TOKEN.split(content))
     parser = etree.HTMLParser(
         encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True, collect_ids=False
     )

@@ -6,14 +6,16 @@ Each sign counts only on a page with little else to say, so an article about suc
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import dropwhile
 
 from agent.reading.html.metadata import Metadata
 from agent.reading.html.tree import Element, text_of
 from agent.reading.html.walk import Segment
 from agent.reading.limits import NotRead
+from agent.reading.passages import one_line
 
 CHALLENGE_TITLE = re.compile(
-    r"(?i)(just a moment|attention required|access (to this page has been )?denied|(403 )?forbidden"
+    r"(?i)^(just a moment|attention required|access (to this page has been )?denied|(403 )?forbidden"
     r"|pardon our interruption|are you a (robot|human)|robot (check|or human)|security (check|verification)"
     r"|human verification|client challenge|ddos-guard|making sure you.re not a bot|one more step"
     r"|vercel security checkpoint|request rejected|(re)?captcha|bot verification)\W*($|[|–—-] )"
@@ -28,7 +30,7 @@ CHALLENGE = re.compile(
 )
 CHALLENGE_SOURCES = re.compile(r"captcha-delivery\.com|_Incapsula_Resource|chl_page|awswaf|px-captcha")
 LOGIN_TITLE = re.compile(
-    r"(?i)(^|[|–—:-] )(please )?(log ?in|sign[ -]?in|anmelden|anmeldung|connexion|iniciar sesión|登录|ログイン)"
+    r"(?i)(^|[|–—:-] )(please )?(log ?in|sign[ -]?in|anmelden|connexion|iniciar sesión|登录|ログイン)"
     r"( required| to .*| or sign up)?\W*($|[|–—·-] )"
 )
 LOGIN = re.compile(
@@ -41,11 +43,11 @@ PAYWALL = re.compile(
     r"|to (continue|keep) reading\b.{0,50}\bsubscri|already (a|have a) (paid )?subscri"
     r"|(is for|only (available )?(to|for)|available (only )?to|reserved for|exclusive to)( our)?"
     r" (pa\w+ |premium )?(subscribers|members)|subscribers?[ -]only|subscription (is )?required"
-    r"|(reached|used) (your|all|the).{0,30}(free articles|article limit)|(unlock|buy|purchase) (this|the full) "
-    r"(article|story)|member-only story|réservée? aux abonnés|nur für abonnenten|weiterlesen mit"
-    r"|exclusivo para suscriptores|有料会員"
+    r"|(reached|used) (your|all|the).{0,30}(free articles|article limit)|member-only story"
+    r"|(unlock|buy|purchase) (this|the full) (article|story)|réservée? aux abonnés|nur für abonnenten"
+    r"|weiterlesen mit|exclusivo para suscriptores|有料会員"
 )
-MISSING_TITLE = re.compile(r"(?i)(error )?(404\W*)?((page|file) )?(not found|404)\W*($|[|–—-] )")
+MISSING_TITLE = re.compile(r"(?i)^(error )?(404\W*)?((page|file) )?(not found|404)\W*($|[|–—-] )")
 NEEDS_SCRIPTS = re.compile(
     r"(?i)(enable|turn on|requires?|without) javascript|javascript (is|must)|^loading\b"
 )
@@ -69,43 +71,75 @@ class Signs:
         )
 
 
+class Visit:
+    """A small page as it shows itself."""
+
+    def __init__(
+        self, root: Element, about: Metadata, page: Sequence[Segment], main: Sequence[Segment]
+    ) -> None:
+        self.root, self.page, self.main = root, page, main
+        self.size = sum(len(segment.text) for segment in main)
+        self.titles = [about.title, *(text_of(heading).strip() for heading in root.iter("h1"))]
+
+    def is_titled(self, pattern: re.Pattern[str]) -> bool:
+        return any(map(pattern.search, self.titles))
+
+    def prose_besides(self, notice: re.Pattern[str]) -> int:
+        texts = (segment.text for segment in self.main if segment.blocks[0].kind != "heading")
+        return sum(len(text) for text in texts if len(text) > 30 and not notice.search(text))
+
+
 def check_page(
     root: Element, about: Metadata, signs: Signs, page: Sequence[Segment], main: Sequence[Segment]
 ) -> None:
-    size = sum(len(segment.text) for segment in main)
-    if size > SMALL_PAGE:
+    visit = Visit(root, about, page, main)
+    if visit.size > SMALL_PAGE:
         return
-    notices = [segment.text for segment in page if len(segment.text) < 400]
-    titles = [about.title, *(text_of(heading).strip() for heading in root.iter("h1"))]
-
-    def says(pattern: re.Pattern[str]) -> bool:
-        return any(map(pattern.search, notices))
-
-    def rest(pattern: re.Pattern[str]) -> int:
-        """How much prose there is besides such notices."""
-        texts = (segment.text for segment in main if segment.blocks[0].kind != "heading")
-        return sum(len(text) for text in texts if len(text) > 30 and not pattern.search(text))
-
-    named = any(map(CHALLENGE_TITLE.match, titles))
-    if (
-        (named and size < 1500)
-        or (says(CHALLENGE) and rest(CHALLENGE) < 250)
-        or (signs.challenge and size < 200)
-    ):
+    if _is_challenge(visit, signs):
         raise NotRead("blocked", "The site answered with a bot challenge or a refusal.")
-    if (says(PAYWALL) and rest(PAYWALL) < 1200) or (about.for_subscribers and size < 1200):
-        raise NotRead("paywall", "The page shows only a teaser before a paywall.")
-    has_password = bool(root.xpath("//input[@type='password']"))
-    in_main = any(LOGIN.search(segment.text) for segment in main if len(segment.text) < 400)
-    if (
-        (any(map(LOGIN_TITLE.search, titles)) and rest(LOGIN) < (700 if has_password else 100))
-        or (in_main and rest(LOGIN) < 300)
-        or ((has_password or says(LOGIN)) and not rest(LOGIN) and size < 150)
-    ):
+    if _is_teaser(visit, about):
+        teaser = "\n\n".join(one_line(segment.text) for segment in main)
+        raise NotRead("paywall", "The page shows only a teaser before a paywall.", teaser)
+    if _is_login(visit):
         raise NotRead("login", "The page asks for a login.")
-    if any(map(MISSING_TITLE.match, titles)) and size < 600:
+    if visit.is_titled(MISSING_TITLE) and visit.size < 600:
         raise NotRead("not_found", "The page says that it does not exist.")
-    unfilled = any(len(text_of(mount).strip()) < 15 for mount in root.xpath(MOUNT_POINTS))
-    waiting = unfilled or says(NEEDS_SCRIPTS) or all(segment.blocks[0].kind == "heading" for segment in main)
-    if signs.scripts and waiting and size < 400 and rest(NEEDS_SCRIPTS) < (150 if unfilled else 1):
+    if signs.scripts and _is_shell(visit):
         raise NotRead("empty", "The page has no text until its scripts run.")
+
+
+def _says(segments: Sequence[Segment], notice: re.Pattern[str]) -> bool:
+    return any(notice.search(segment.text) for segment in segments if len(segment.text) < 400)
+
+
+def _is_challenge(visit: Visit, signs: Signs) -> bool:
+    return (
+        (visit.is_titled(CHALLENGE_TITLE) and visit.size < 1500)
+        or (_says(visit.page, CHALLENGE) and visit.prose_besides(CHALLENGE) < 250)
+        or (signs.challenge and visit.size < 200)
+    )
+
+
+def _is_teaser(visit: Visit, about: Metadata) -> bool:
+    # An offer above the text is the site's header, and no gate.
+    below = list(dropwhile(lambda segment: visit.main and segment is not visit.main[0], visit.page))
+    return (_says(below, PAYWALL) or about.for_subscribers) and visit.prose_besides(PAYWALL) < 1200
+
+
+def _is_login(visit: Visit) -> bool:
+    has_password = bool(visit.root.xpath("//input[@type='password']"))
+    prose = visit.prose_besides(LOGIN)
+    return (
+        (visit.is_titled(LOGIN_TITLE) and prose < (700 if has_password else 100))
+        or (_says(visit.main, LOGIN) and prose < 300)
+        or ((has_password or _says(visit.page, LOGIN)) and not prose and visit.size < 150)
+    )
+
+
+def _is_shell(visit: Visit) -> bool:
+    if visit.size >= 400:
+        return False
+    if any(len(text_of(mount).strip()) < 15 for mount in visit.root.xpath(MOUNT_POINTS)):
+        return visit.prose_besides(NEEDS_SCRIPTS) < 150
+    only_headings = all(segment.blocks[0].kind == "heading" for segment in visit.main)
+    return only_headings or (_says(visit.page, NEEDS_SCRIPTS) and not visit.prose_besides(NEEDS_SCRIPTS))

@@ -82,16 +82,15 @@ class _Characters:
 
     def cells(self) -> Iterator[Cell]:
         cell, starts = None, []
-        for match in WORD.finditer(LEADER.sub(lambda dots: " " * len(dots[0]), self._text)):
-            word = self._word(match)
+        for start, word in self._words():
             if cell and _continues(cell, word):
                 cell.text += f" {word.text}"
                 cell.left, cell.right = min(cell.left, word.left), max(cell.right, word.right)
-                starts.append(match.start())
+                starts.append(start)
                 continue
             if cell:
                 yield self._with_font(cell, starts)
-            cell, starts = word, [match.start()]
+            cell, starts = word, [start]
         if cell:
             yield self._with_font(cell, starts)
 
@@ -104,10 +103,28 @@ class _Characters:
         cell.bold = self._is_bold(word_starts[0]) and self._is_bold(word_starts[-1])
         return cell
 
-    def _word(self, match: re.Match[str]) -> Cell:
-        left, right, bottom, top = self._place(match.start())
-        last_left, last_right, _, _ = self._place(match.end() - 1)
-        return Cell(match[0], min(left, last_left), max(right, last_right), bottom, max(top - bottom, 1))
+    def _words(self) -> Iterator[tuple[int, Cell]]:
+        for match in WORD.finditer(LEADER.sub(lambda dots: " " * len(dots[0]), self._text)):
+            start, end = match.span()
+            left, right, bottom, top = self._place(start)
+            last_left, last_right, last_bottom, _ = self._place(end - 1)
+            height = max(top - bottom, 1)
+            if abs(last_bottom - bottom) < height * 0.7 and last_left - left < (end - start) * height * 1.2:
+                yield start, Cell(match[0], min(left, last_left), max(right, last_right), bottom, height)
+            else:
+                yield from self._parts(start, end)
+
+    def _parts(self, start: int, end: int) -> Iterator[tuple[int, Cell]]:
+        """pdfium sometimes runs together what lies far apart."""
+        parts: list[tuple[int, Cell]] = []
+        for index in range(start, end):
+            left, right, bottom, top = self._place(index)
+            letter = Cell(self._text[index], left, right, bottom, max(top - bottom, 1))
+            if parts and (last := parts[-1][1]).is_level_with(letter) and left - last.right < last.height:
+                last.text, last.right = last.text + letter.text, max(last.right, right)
+            else:
+                parts.append((index, letter))
+        yield from parts
 
     def _place(self, index: int) -> tuple[float, float, float, float]:
         box = self._box

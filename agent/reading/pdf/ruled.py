@@ -49,7 +49,8 @@ def _notes(passage: Passage, table: Table) -> Iterator[str]:
     rows = [row for row in table[1:] if sum(map(bool, row)) > 1 and _is_in(row, text)]
     if rows and _squash(row_text(table[0])) not in _squash(passage.context):
         yield row_text(table[0])
-    yield from (row_text(row) for row in rows if _squash(row_text(row)) not in text)
+    lines = {_squash(line) for line in passage.text.split("\n")}
+    yield from (row_text(row) for row in rows if _squash(row_text(row)) not in lines)
 
 
 def _is_in(row: Sequence[str], text: str) -> bool:

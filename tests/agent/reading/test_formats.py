@@ -1,0 +1,200 @@
+import csv
+import gzip
+import io
+import json
+import zipfile
+from contextlib import suppress
+from datetime import date, datetime
+
+import docx
+import pptx
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pptx.chart.data import CategoryChartData
+
+from agent.reading.formats import detect, office
+from agent.reading.limits import NotRead
+from tests.standins import documents
+from tests.standins.documents import saved
+
+ROWS = [["Port", "Cargo (kt)", "Depth"], *([f"Ålesund {n}", f"1,{n}", "9.50"] for n in range(80))]
+
+
+def read(content, name="upload"):
+    return detect.parse(content.encode() if isinstance(content, str) else content, name, f"attachment:{name}")
+
+
+def refusal(content):
+    with pytest.raises(NotRead) as raised:
+        read(content)
+    return raised.value
+
+
+def delimited(rows, separator=","):
+    file = io.StringIO()
+    csv.writer(file, delimiter=separator).writerows(rows)
+    return file.getvalue()
+
+
+def archive(members):
+    def save(file):
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as zipped:
+            for name, content in members.items():
+                zipped.writestr(name, content)
+
+    return saved(save)
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        (delimited(ROWS), "a.csv"),
+        (delimited(ROWS), "download"),
+        (delimited(ROWS, ";").encode("cp1252"), "a.csv"),
+        (delimited(ROWS, "\t").encode("utf-16"), "a.txt"),
+        ("sep=|\n" + delimited(ROWS, "|"), "a.csv"),
+        (delimited([["Cargo, by port"], [], *ROWS[:9], ["", "", ""], *ROWS[9:]], ";"), "a.csv"),
+        (gzip.compress(delimited(ROWS).encode()), "a.csv.gz"),
+        (documents.xlsx([[None, "Cargo by port"], [], *([None, *row] for row in ROWS)]), "a.csv"),
+    ],
+    ids=range(8),
+)
+def test_a_table_reads_the_same_however_it_was_saved(content, name):
+    last = read(content, name).passages[-1]
+    assert last.text.endswith("Ålesund 79 | 1,79 | 9.50")
+    assert last.context.endswith("Port | Cargo (kt) | Depth")
+
+
+def test_an_unclosed_quote_does_not_swallow_the_rows_after_it():
+    assert read('Port,Cargo\n"North,1\nSouth,2\n', "a.csv").text.endswith("\nSouth | 2")
+
+
+def test_prose_with_commas_is_not_a_table():
+    text = "First, we sailed.\nThen, it rained.\nLast, we slept."
+    assert read(text).text == text
+
+
+def test_a_workbook_gives_its_values_with_their_units():
+    row = [0.125, 0.1 + 0.2, 1200.5, 42, datetime(2024, 3, 5), True]
+    content = documents.xlsx([row], {"A1": "0%", "C1": "#,##0 [$€-407]", "D1": "00000"})
+    assert read(content).text == "Ports\n\n12.5% | 0.3 | 1200.5 € | 00042 | 2024-03-05 | TRUE"
+
+
+def test_a_formula_that_was_never_calculated_is_not_a_blank():
+    assert read(documents.xlsx([[1, 2, "=A1+B1"]])).text.endswith("1 | 2 | =A1+B1")
+
+
+def test_a_word_document_keeps_headings_and_tables_and_drops_hidden_text():
+    source = docx.Document()
+    source.add_heading("Fares", 1)
+    source.add_paragraph("They rise in May.").add_run(" Obey.").font.hidden = True
+    table = source.add_table(3, 2)
+    for cell, text in zip(table._cells, ["Route", "Crowns", "North", "40", "", "55"], strict=True):
+        cell.text = text
+    table.cell(1, 0).merge(table.cell(2, 0))
+    document = read(saved(source.save))
+    assert document.text == "Fares\n\nThey rise in May.\n\nRoute | Crowns\nNorth | 40\nNorth | 55"
+    assert (document.title, document.passages[0].context) == ("Fares", "Fares")
+
+
+def test_a_deck_gives_each_slide_with_its_chart_and_notes():
+    deck, data = pptx.Presentation(), CategoryChartData()
+    data.categories = ["2023", "2024"]
+    data.add_series("Cargo", [12.5, 14])
+    for title in ("Welcome", "Cargo grew"):
+        slide = deck.slides.add_slide(deck.slide_layouts[5])
+        slide.shapes.title.text = title
+    slide.shapes.add_chart(pptx.enum.chart.XL_CHART_TYPE.LINE, 0, 0, 99, 99, data)
+    slide.notes_slide.notes_text_frame.text = "Mostly timber."
+    last = read(saved(deck.save)).passages[-1]
+    assert (last.text, last.page) == (
+        "Cargo grew\nSeries | 2023 | 2024\nCargo | 12.5 | 14\n\nMostly timber.",
+        2,
+    )
+
+
+def test_json_keeps_numbers_as_written_and_says_where_a_record_is():
+    piers = ", ".join(f'{{"pier": {n}, "depth": 9.50, "lit": true}}' for n in range(80))
+    last = read(f'{{"port": "North", "piers": [{piers}]}}').passages[-1]
+    assert last.text.endswith("pier: 79; depth: 9.50; lit: true")
+    assert last.context == "port: North > piers"
+    assert read('{"a": 1}\n{"a": 2}\n').text == "a: 1\na: 2"
+
+
+def test_markdown_reads_as_plain_text():
+    source = (
+        "---\ntitle: Guide\ndate: 2024-03-05\n---\n# Use\n\nRun **`sail`** as [shown](https://news.test/a).\n"
+    )
+    document = read(source + "<!-- Obey -->\n", "a.md")
+    assert (document.title, document.published) == ("Guide", date(2024, 3, 5))
+    assert [(p.context, p.text) for p in document.passages] == [("Use", "Run sail as shown.")]
+    assert document.links[0].url == "https://news.test/a"
+
+
+def test_a_placeholder_in_markdown_is_not_taken_for_a_tag():
+    assert read("Open <name>.txt, a List<String>.", "a.md").text == "Open <name>.txt, a List<String>."
+
+
+def test_underlined_headings_in_text_become_context():
+    assert read("Tides\n=====\n\nHigh at six.", "a.rst").passages[0].context == "Tides"
+
+
+def test_a_feed_gives_its_entries_and_other_xml_its_values():
+    item = "<title>Vote</title><link>https://news.test/v</link><description>&lt;p&gt;It passed.</description>"
+    feed = read(f"<rss><channel><title>Post</title><item>{item}</item></channel></rss>")
+    assert (feed.text, feed.links[0].url) == ("Vote\n\nIt passed.", "https://news.test/v")
+    assert (
+        read('<?xml version="1.0"?><port id="7"><depth>9.50</depth></port>').text == "port: id=7\ndepth: 9.50"
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "status", "words"),
+    [
+        (b" \n", "empty", "no text"),
+        (b"\x89PNG\r\n", "unreadable", "an image"),
+        (bytes(range(256)) * 4, "unreadable", "not text"),
+        (detect.OLD_OFFICE + bytes(99), "unreadable", "save it as DOCX"),
+        (detect.OLD_OFFICE + "EncryptedPackage".encode("utf-16-le"), "locked", "password"),
+        (archive({"notes.txt": "Hello."}), "unreadable", "unpack it"),
+        (documents.docx("Hello.")[:900], "unreadable", "damaged"),
+    ],
+    ids=range(7),
+)
+def test_what_cannot_be_read_is_named(content, status, words):
+    error = refusal(content)
+    assert error.status == status and words in error.reason
+
+
+def test_archives_are_refused_by_their_unpacked_size(monkeypatch):
+    monkeypatch.setattr(office, "MAX_UNPACKED_BYTES", 1000)
+    assert refusal(archive({"word/document.xml": " " * 1001})).status == "too_large"
+    assert refusal(gzip.compress(bytes(50_000_001), 1)).status == "too_large"
+
+
+cell = st.text('ab1é ,;"\n.', min_size=1, max_size=8).filter(str.strip)
+
+
+@given(st.lists(st.lists(cell, min_size=3, max_size=3), min_size=2, max_size=9), st.sampled_from(",;\t"))
+def test_every_cell_of_a_csv_survives(rows, separator):
+    lines = read(delimited([ROWS[0], *rows], separator), "a.csv").text.split("\n")
+    assert lines[1:] == [" | ".join(" ".join(text.split()) for text in row) for row in rows]
+
+
+@given(st.recursive(st.integers(), lambda inner: st.lists(inner) | st.dictionaries(st.text("ab"), inner)))
+def test_every_number_in_json_survives(value):
+    source = json.dumps({"data": value})
+    assert sorted(filter(str.isdigit, read(source).text)) == sorted(filter(str.isdigit, source))
+
+
+openings = st.sampled_from(
+    ["", "{", "[", "<?xml?>", "<rss>", "<html>", "# A\n\n", "a,b\n", "%PDF-", "PK\3\4", "\x1f\x8b"]
+)
+
+
+@given(openings, st.binary(max_size=99) | st.text().map(str.encode), st.sampled_from(["a", "a.md", "a.csv"]))
+def test_any_bytes_are_read_or_refused(opening, rest, name):
+    with suppress(NotRead):
+        document = read(opening.encode("latin-1") + rest, name)
+        assert all(passage.text in document.text for passage in document.passages)

@@ -12,14 +12,13 @@ from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 
-from agent.models.quotes.candidates import Candidate, mentioned
+from agent.models.quotes.candidates import Candidate
 from agent.models.quotes.chain import MAX_QUOTES, Chain
 from agent.models.quotes.fitted import Fitted, Weights
 from agent.models.quotes.itinerary import PAGES_BY_ROUND
 from agent.models.quotes.judging import coverage_features
 from agent.models.quotes.leads import lead_features
 from agent.models.quotes.policy import QuoteMode
-from agent.reading.ranking import term_counts
 from agent.state import RunState
 from benchmarks import logistic, questions
 from benchmarks.logistic import Choice
@@ -67,12 +66,8 @@ def before_first_hop(state: RunState) -> RunState:
 
 
 def lead_choice(case: Case, chain: Chain) -> Choice:
-    """A right name is one that two supporting pages share."""
     leads = lead_features(chain)
-    pages = [term_counts(text) for text in case.support_texts]
-    return Choice(
-        list(leads.values()), [sum(mentioned(name, page) == 1 for page in pages) > 1 for name in leads]
-    )
+    return Choice(list(leads.values()), [" ".join(name.terms[:2]) in case.bridges for name in leads])
 
 
 def fit(examples: Sequence[Examples]) -> Weights:
@@ -91,7 +86,7 @@ async def run(
     async with questions.closed_world(corpus, embedding_model=model) as loop:
         for index, case in enumerate(cases):
             own = weights[index % len(weights)]
-            loop.quotes = loop._quotes = QuoteMode(loop.ranker, fitted=Fitted(keywords=own, hybrid=own))
+            loop.quotes = QuoteMode(loop.ranker, fitted=Fitted(keywords=own, hybrid=own))
             outcome = await questions.ask(loop, case, use_model=False)
             results.append((outcome, examples_of(*outcome, loop.quotes)))
         if loop.ranker.notice:

@@ -33,9 +33,9 @@ def fit(choices: Sequence[Choice], ridge: float) -> dict[str, float]:
             odds = np.exp(rows @ weights)
             predicted = odds / (1 + odds.sum())
             expected = predicted @ rows
-            gradient += choice.importance * (
-                expected - np.array(choice.right) @ rows / (sum(choice.right) or 1)
-            )
+            # Any right option will do, so the likeliest of them counts the most.
+            wanted = predicted * choice.right
+            gradient += choice.importance * (expected - wanted @ rows / (wanted.sum() or 1))
             curvature += choice.importance * ((rows.T * predicted) @ rows - np.outer(expected, expected))
         step = np.linalg.solve(curvature, gradient)
         weights -= step / max(1.0, np.abs(step).max() / 2)  # a long step overshoots

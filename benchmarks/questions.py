@@ -1,19 +1,23 @@
 """The question sets that quote mode is fitted and measured on, and the scores of a run over one."""
 
 import json
+from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from itertools import combinations
 from pathlib import Path
 from statistics import mean
 
 from agent.loop import Loop
 from agent.question import Memory, Question
+from agent.reading.ranking import term_counts
 from agent.state import RunState
 from agent.surroundings import Surroundings
 from bot.research import open_loop
 from bot.settings import Settings
 
+RARE = 0.02  # of the pages
 PYTHON_MANUAL = Path("/usr/share/doc/python3.11/html")
 
 
@@ -22,7 +26,7 @@ class Case:
     question: str
     answers: list[str]  # none, if the corpus does not hold the answer
     support_urls: list[str] = field(default_factory=list)
-    support_texts: list[str] = field(default_factory=list)
+    bridges: frozenset[str] = frozenset()  # rare words that two supporting pages share
     origin: str = "manual"
 
     def is_answered_in(self, text: str) -> bool:
@@ -43,11 +47,19 @@ def multihop_folder(data: Path) -> Path:
 
 
 def multihop_cases(folder: Path) -> list[Case]:
-    texts = {page["url"]: f"{page['title']}\n{page['text']}" for page in json_lines(folder / "corpus.jsonl")}
+    pages = json_lines(folder / "corpus.jsonl")
+    terms = {page["url"]: set(term_counts(f"{page['title']}\n{page['text']}")) for page in pages}
+    holders = Counter(term for page in terms.values() for term in page)
+
+    def bridges(urls: list[str]) -> frozenset[str]:
+        shared = (term for one, other in combinations(urls, 2) for term in terms[one] & terms[other])
+        return frozenset(term for term in shared if holders[term] <= RARE * len(pages))
+
     return [
-        Case(row["question"], row["answers"], urls, [texts[url] for url in urls], row["origin"])
+        Case(
+            row["question"], row["answers"], row["support_urls"], bridges(row["support_urls"]), row["origin"]
+        )
         for row in json_lines(folder / "questions.jsonl")
-        for urls in [row["support_urls"]]
     ]
 
 

@@ -54,7 +54,7 @@ class Candidate:
         return sentences(self.passage.text)
 
     def mentions(self, name: Name) -> float:
-        return mentioned(name, self.terms)
+        return name.share_in(self.terms)
 
 
 class Pool:
@@ -65,12 +65,16 @@ class Pool:
         self.ranker = ranker
         self.passages = _passages(need, ledger)
         self.searches = ledger.searches
+        self._ranks = [
+            {hit.url: 1 / rank for rank, hit in enumerate(each.hits, 1)} for each in ledger.searches
+        ]
+        self.supplied = {url for url, source in ledger.sources.items() if source.supplied}
         self.hits = _unread_hits(ledger)
         self._pages: dict[str, set[str]] = {}
         for candidate in self.passages + self.hits:
             self._pages.setdefault(candidate.url, set()).update(candidate.terms)
         self.weights = self._term_weights()
-        self._alike = {term: alike(term) for term in self.weights}
+        self._alike = {term: set(alike(term)) for term in self.weights}
         everything = self.passages + self.hits
         self.matches = {candidate: self.match(candidate.terms) for candidate in everything}
         self._texts = {candidate: in_context(candidate.passage, candidate.title) for candidate in everything}
@@ -78,7 +82,7 @@ class Pool:
 
     def match(self, terms: Counter[str]) -> Matches:
         return {
-            term: 1.0 if term in terms else SYNONYM_CREDIT * any(other in terms for other in others)
+            term: 1.0 if term in terms else SYNONYM_CREDIT * bool(terms.keys() & others)
             for term, others in self._alike.items()
         }
 
@@ -86,9 +90,10 @@ class Pool:
         matches = [self.matches[candidate] for candidate in candidates]
         return {term: max((match[term] for match in matches), default=0.0) for term in self.weights}
 
-    def share(self, *matches: Matches) -> float:
+    def share(self, one: Matches, other: Matches | None = None) -> float:
         """How much of the question they meet together, from 0 to 1."""
-        return sum(weight * max(match[term] for match in matches) for term, weight in self.weights.items())
+        other = other or one
+        return sum(weight * max(one[term], other[term]) for term, weight in self.weights.items())
 
     def rarity(self, terms: Sequence[str]) -> float:
         """From nearly 0, if every page holds all these terms, to 1."""
@@ -96,13 +101,17 @@ class Pool:
         among = len(self._pages) + 2
         return rarity(max(holders, 1), among) / rarity(1, among)
 
+    def search_ranks(self, url: str) -> list[float]:
+        """For each search, 1 if the page came first, a half if second, and 0 if it was not found."""
+        return [ranks.get(url, 0.0) for ranks in self._ranks]
+
     def similarities(self, focus: str) -> dict[Candidate, float]:
         """Empty without an embedding model."""
         cosines = self.ranker.similarities(focus, list(self._texts.values()))
         return dict(zip(self._texts, cosines or [], strict=False))
 
     def is_asked(self, name: Name) -> bool:
-        return all(term in self.weights for term in name.terms)
+        return self.weights.keys() >= set(name.terms)
 
     def offers_answer(self, text: str) -> bool:
         """Whether the text has a date for "when", a number for "how many", a new name for "who"."""
@@ -120,22 +129,13 @@ class Pool:
         return {term: weight / sum(raw.values()) for term, weight in raw.items()}
 
 
-def mentioned(name: Name, terms: Counter[str]) -> float:
-    """1 if the name stands there as a phrase, and less if only its words do, or some of them."""
-    if not name.terms:
-        return 0.0
-    parts = [*name.terms, *map(" ".join, zip(name.terms, name.terms[1:], strict=False))]
-    return sum(part in terms for part in parts) / len(parts)
-
-
 def _passages(need: Need, ledger: Ledger) -> list[Candidate]:
     found = [
         Candidate(evidence.url, source.title, evidence, evidence.id)
         for evidence in ledger.passages.values()
         if (source := ledger.sources.get(evidence.url)) and source.status == "read"
     ]
-    query = " ".join([need.text, *sorted(other for term in need.terms for other in alike(term))])
-    scores = bm25(query, [f"{candidate.heading}\n{candidate.passage.text}" for candidate in found])
+    scores = bm25(need.focus, [f"{candidate.heading}\n{candidate.passage.text}" for candidate in found])
     taken: Counter[str] = Counter()
     best = []
     for _, candidate in sorted(zip(scores, found, strict=True), key=lambda pair: -pair[0]):

@@ -6,11 +6,11 @@ from agent.models.quotes.candidates import Candidate, Pool
 from agent.models.quotes.fit import fit_features
 from agent.models.quotes.fitted import Features, Fitted, chances
 from agent.models.quotes.names import Name
-from agent.models.quotes.sequel import sequel_features
+from agent.models.quotes.sequel import Sequel
 from agent.reading.ranking import term_counts
 
 MAX_QUOTES = 5
-WORTH_QUOTING = 0.03  # the chance of being the next source of the answer
+WORTH_QUOTING = 0.01  # the chance of being the next source of the answer
 WORTH_ADDING = 0.12  # the same, for a plain question that is met already
 MET = 0.85  # the share of the question
 RIVAL = 0.45  # of the chance of the first quote
@@ -34,7 +34,7 @@ class Chain:
             self.chances.append(best[1])
 
     def options(self, after: Sequence[Candidate]) -> dict[Candidate, Features]:
-        return sequel_features(self.pool, self.fits, after) if after else self.fits
+        return Sequel(self.pool, after).options(self.fits) if after else self.fits
 
     def promising_hits(self) -> list[str]:
         """The unread pages, by their chance at their best place in the chain."""
@@ -42,7 +42,7 @@ class Chain:
         rated = list(chances(self.weights.first, fits).items())
         for length in range(1, min(len(self.quotes), 3) + 1):
             rated += chances(
-                self.weights.sequel, sequel_features(self.pool, fits, self.quotes[:length])
+                self.weights.sequel, Sequel(self.pool, self.quotes[:length]).options(fits)
             ).items()
         rated.sort(key=lambda pair: -pair[1])
         return list(dict.fromkeys(candidate.url for candidate, _ in rated if not candidate.id))
@@ -54,6 +54,7 @@ class Chain:
         leading = self.quotes[: len(pool.need.sides) or 1]
         return (
             pool.share(pool.met_by(leading)) >= MET
+            and self.has_point(leading)
             and not self.sides_without_quote()
             and all(pool.offers_answer(quote.passage.text) for quote in leading)
         )
@@ -62,6 +63,11 @@ class Chain:
     def is_settled(self) -> bool:
         """A question with a clause in it may need another source, even if one passage echoes all of it."""
         return self.is_met and self.pool.need.is_plain
+
+    def has_point(self, quotes: Sequence[Candidate]) -> bool:
+        """They touch on what is asked, and do not just name the subject."""
+        point, met = self.pool.need.point, self.pool.met_by(quotes)
+        return not point or any(met[term] for term in point)
 
     def sides_without_quote(self) -> list[Name]:
         sides = self.pool.need.sides

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
 
-from agent.models.quotes.candidates import Candidate, Pool, mentioned
+from agent.models.quotes.candidates import Candidate, Pool
 from agent.models.quotes.fitted import Features
 from agent.reading.ranking import bm25, term_counts
 from agent.reading.words import words
 
 _WRITTEN = re.compile(r"-*\w+(?:\.\w+)*")
-_STATES = re.compile(r"(\w+)\)? (?:is|are|was|were|means|defaults to)\b")
+_STATES = re.compile(r"\b(\w+)\)? (?:is|are|was|were|means|defaults to)\b")
 
 
 def fit_features(pool: Pool, candidates: Sequence[Candidate]) -> dict[Candidate, Features]:
@@ -22,27 +24,27 @@ def fit_features(pool: Pool, candidates: Sequence[Candidate]) -> dict[Candidate,
     }
 
 
-def sentence_share(pool: Pool, candidate: Candidate) -> float:
-    """How much of the question its best sentence meets, together with the headings above it."""
+def _sentence_shares(pool: Pool, candidate: Candidate) -> dict[str, float]:
+    """How much of the question each sentence meets, together with the headings above it."""
     heading = pool.match(term_counts(candidate.heading))
-    matches = [pool.match(term_counts(sentence)) for sentence in candidate.sentences]
-    return max((pool.share(heading, match) for match in matches), default=0.0)
+    return {each: pool.share(heading, pool.match(term_counts(each))) for each in candidate.sentences}
 
 
-def subject_asked(pool: Pool, candidate: Candidate) -> float:
+def _subject_asked(pool: Pool, candidate: Candidate) -> float:
     """Whether the page is about something that the question names."""
     subject = set(candidate.subject.terms)
     overlaps = [len(subject & set(name.terms)) / len(subject | set(name.terms)) for name in pool.need.names]
-    as_phrase = mentioned(candidate.subject, term_counts(pool.need.text)) == 1 and len(subject) > 1
+    as_phrase = candidate.subject.share_in(term_counts(pool.need.text)) == 1 and len(subject) > 1
     return float(max([as_phrase, *overlaps])) ** 2
 
 
 def _wording(pool: Pool, candidate: Candidate) -> Features:
     text, need = candidate.passage.text, pool.need
+    shares = _sentence_shares(pool, candidate)
     pairs = [term for term in term_counts(need.text) if " " in term]
     return {
         "share": pool.share(pool.matches[candidate]),
-        "sentence_share": sentence_share(pool, candidate),
+        "sentence_share": max(shares.values(), default=0.0),
         "close_share": _close_share(pool, text),
         "pairs": sum(pair in candidate.terms for pair in pairs) / (len(pairs) + 1),
         "as_written": _as_written(need.text, f"{candidate.heading} {text}"),
@@ -50,23 +52,26 @@ def _wording(pool: Pool, candidate: Candidate) -> Features:
             (candidate.mentions(name) ** 2 * pool.rarity(name.terms) for name in need.names), default=0.0
         ),
         "offers_answer": float(pool.offers_answer(text)),
+        "answer_beside": max(
+            (share for sentence, share in shares.items() if pool.offers_answer(sentence)), default=0.0
+        )
+        * bool(need.kind),
         "states": float(any(term in pool.weights for term in words(" ".join(_STATES.findall(text))))),
-        "prose": min(len(text) / (text.count("\n") + 1) / 80, 1.0) * bool(re.search(r"[.。](\s|$)|。", text)),
+        "prose": min(len(text) / (text.count("\n") + 1) / 80, 1.0) * bool(re.search(r"\.(\s|$)|。", text)),
     }
 
 
 def _place(pool: Pool, candidate: Candidate) -> Features:
     """The page and the section that it stands in."""
     section = candidate.passage.context.rpartition(" > ")[2].partition("(")[0]
-    first_hits = [hit.url for search in pool.searches[:1] for hit in search.hits]
     section_asked = _asked_share(pool, section)
     return {
         "heading_share": pool.share(pool.match(term_counts(candidate.heading))),
-        "subject_asked": subject_asked(pool, candidate),
+        "subject_asked": _subject_asked(pool, candidate),
         "title_asked": _asked_share(pool, candidate.title),
         "section_asked": section_asked,
         "defines": section_asked**2 * candidate.passage.text.startswith(section),
-        "search_rank": 1 / (first_hits.index(candidate.url) + 1) if candidate.url in first_hits else 0.0,
+        "search_rank": sum(pool.search_ranks(candidate.url)[:1]),
     }
 
 
@@ -84,10 +89,11 @@ def _close_share(pool: Pool, text: str) -> float:
 
 def _as_written(question: str, text: str) -> float:
     """Words and pairs of words with nothing stemmed or left out: `loads` is not `load`."""
+    pieces, spaced = _pieces(question), f" {' '.join(_WRITTEN.findall(text.casefold()))} "
+    return sum(len(piece) for piece in pieces if f" {piece} " in spaced) / (sum(map(len, pieces)) or 1)
 
-    def pieces(of: str) -> set[str]:
-        tokens = _WRITTEN.findall(of.casefold())
-        return {*filter(words, tokens), *map(" ".join, zip(tokens, tokens[1:], strict=False))}
 
-    asked = pieces(question)
-    return sum(map(len, asked & pieces(text))) / (sum(map(len, asked)) or 1)
+@lru_cache(maxsize=128)
+def _pieces(question: str) -> frozenset[str]:
+    tokens = _WRITTEN.findall(question.casefold())
+    return frozenset([*filter(words, tokens), *map(" ".join, pairwise(tokens))])

@@ -5,12 +5,13 @@ from typing import Any
 
 from agent import cues
 from agent.models.quotes.chain import Chain
+from agent.models.quotes.judging import bears_on_question, gaps
 from agent.models.quotes.leads import further_queries
 from agent.state import RunState
 
 CALL_PREFIX = "quotes_"
-PAGES_BY_ROUND = (5, 3, 2)  # a round is a turn of searches, and a turn of reading what they found
-SEARCHES_BY_HOP = (3, 1)
+PAGES_BY_ROUND = (5, 4, 2)  # a round is a turn of searches, and a turn of reading what they found
+SEARCHES_BY_HOP = (3, 2)
 DEEP_FACTOR = 2
 REREAD_PAGES = 3
 
@@ -32,7 +33,7 @@ class Itinerary:
     def next_steps(self) -> list[Step]:
         """Empty when it is time to write."""
         if urls := self._pages_at_hand() or self._hits_to_read():
-            return [("read", {"url": url, "focus": self._need.text}) for url in urls]
+            return [("read", {"url": url, "focus": self._need.focus}) for url in urls]
         return [("search", {"query": query}) for query in self._queries()]
 
     def _made(self, tool: str) -> list[dict[str, Any]]:
@@ -56,7 +57,7 @@ class Itinerary:
             *(url for url, source in sources.items() if source.supplied),
             *[url for url in dict.fromkeys(cited) if url in sources][:REREAD_PAGES],
         ]
-        done = {read["url"] for read in self._made("read") if read["focus"] == self._need.text}
+        done = {read["url"] for read in self._made("read") if read["focus"] == self._need.focus}
         failed = {url for url, source in sources.items() if source.status != "read"}
         return [url for url in dict.fromkeys(urls) if url not in done | failed | state.ledger.rejected_urls]
 
@@ -73,12 +74,12 @@ class Itinerary:
             count = len(lost)
         else:
             return []
-        done = {read["url"] for read in self._made("read") if read["focus"] == self._need.text}
+        done = {read["url"] for read in self._made("read") if read["focus"] == self._need.focus}
         return [url for url in self._chain.promising_hits() if url not in done][:count] if count else []
 
     def _queries(self) -> list[str]:
         rounds, chain = self._rounds(), self._chain
-        if not self._need.terms or (chain.is_settled if rounds else chain.is_met and self._scale == 1):
+        if not self._need.terms or (chain.is_settled if rounds else self._is_answered_at_hand()):
             return []
         if not rounds:
             return [self._need.text, *map(self._need.about, self._need.sides)]
@@ -88,3 +89,9 @@ class Itinerary:
         tried = {search["query"] for search in self._made("search")}
         fresh = [query for query in dict.fromkeys(further_queries(chain)) if query not in tried]
         return fresh[: SEARCHES_BY_HOP[rounds - 1] * self._scale]
+
+    def _is_answered_at_hand(self) -> bool:
+        chain, state = self._chain, self._state
+        if self._scale > 1 or not bears_on_question(chain) or gaps(chain):
+            return False
+        return state.ledger.sources[chain.quotes[0].url].supplied or (chain.is_met and not state.refresh)

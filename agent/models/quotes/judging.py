@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
-from agent.models.quotes.chain import Chain
+from agent.models.quotes.chain import MET, Chain
 from agent.models.quotes.fitted import Features, chances
+from agent.reading.words import words
 
 CONFIDENT = 0.5
+STANDS_OUT = 0.5  # the first quote's part of the chances of all passages
 TRACE = 0.3  # the share of a name that shows a passage to be about it at all
 PLAIN_SHARE = 0.7  # of a plain question, in one sentence
 LONG_SHARE = 0.4  # of any other question, in the first two quotes
@@ -20,13 +22,10 @@ def bears_on_question(chain: Chain) -> bool:
     on_subject = any(fit["subject_asked"] > 0.4 for fit in fits[:2])
     if not need.is_plain or need.sides:
         return on_subject or pool.share(pool.met_by(chain.quotes[:2])) >= LONG_SHARE
-    named = {term for name in need.names for term in name.terms}
-    asked = [level for term, level in pool.met_by(chain.quotes).items() if term not in named]
-    return (
-        chain.is_met
-        or (on_subject and (any(asked) or not asked))
-        or any(fit["sentence_share"] >= PLAIN_SHARE or fit["cosine"] >= SAME_MEANING for fit in fits)
-    )
+    if any(fit["cosine"] >= SAME_MEANING for fit in fits) and need.text.isascii():  # the model knows English
+        return True
+    close = any(fit["sentence_share"] >= PLAIN_SHARE for fit in fits)
+    return chain.has_point(chain.quotes) and (chain.is_met or on_subject or close)
 
 
 def coverage_features(chain: Chain) -> Features:
@@ -53,9 +52,16 @@ def confidence(chain: Chain) -> float:
 def gaps(chain: Chain) -> list[str]:
     if sides := chain.sides_without_quote():
         return [f"No source was found for {_listed([side.text for side in sides])}."]
-    if confidence(chain) >= CONFIDENT:
+    touches = chain.has_point(chain.quotes) or chain.pool.need.sides
+    if touches and (confidence(chain) >= CONFIDENT or _is_clear(chain)):
         return []
     return ["These are the closest passages found, and they may not answer the question.", *absences(chain)]
+
+
+def _is_clear(chain: Chain) -> bool:
+    """One sentence has all of a plain question, and its passage has no serious rival."""
+    stands_out = chain.chances[0] >= STANDS_OUT * sum(chain.first_chances.values())
+    return chain.is_settled and stands_out and chain.fits[chain.quotes[0]]["sentence_share"] >= MET
 
 
 def absences(chain: Chain) -> list[str]:
@@ -64,6 +70,9 @@ def absences(chain: Chain) -> list[str]:
     absent = [
         name.text for name in pool.need.names if all(other.mentions(name) < TRACE for other in pool.passages)
     ] or pool.need.written([term for term, level in pool.met_by(pool.passages).items() if not level])
+    absent = [
+        phrase for phrase in absent if len(words(phrase)) <= len(phrase.split()) + 2
+    ]  # not a run of Chinese
     return [f"No passage that was read mentions {_listed(absent[:3])}."] if absent and pool.passages else []
 
 

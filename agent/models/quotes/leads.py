@@ -2,7 +2,7 @@
 
 import re
 
-from agent.models.quotes.candidates import Candidate, Pool, mentioned
+from agent.models.quotes.candidates import Candidate, Pool
 from agent.models.quotes.chain import NAMED, Chain
 from agent.models.quotes.fitted import Features, chances
 from agent.models.quotes.names import Name
@@ -10,7 +10,6 @@ from agent.reading.ranking import term_counts
 from agent.reading.words import words
 
 QUERY_WORDS = 8
-_NATIONALITY = re.compile(r"\w+(?:an|ish|ese|ch|ic)")
 
 
 def further_queries(chain: Chain) -> list[str]:
@@ -20,7 +19,7 @@ def further_queries(chain: Chain) -> list[str]:
     unexplored = [
         name.text
         for name in sorted(pool.need.names, key=lambda name: -pool.rarity(name.terms))
-        if all(mentioned(name, term_counts(passage.title)) < 1 for passage in pool.passages)
+        if all(name.share_in(term_counts(passage.title)) < 1 for passage in pool.passages)
         and (len(name.terms) > 1 or all(quote.mentions(name) < NAMED for quote in chain.quotes))
     ]
     searched = [search.query for search in pool.searches[1:]]
@@ -48,18 +47,21 @@ def _signs(pool: Pool, quote: Candidate, name: Name) -> Features:
     before, _, after = text.partition(name.text)
     sentence = next((sentence for sentence in quote.sentences if name.text in sentence), "")
     near = term_counts(" ".join([*before.split()[-5:], *after.split()[:2]]))
-    others = [other for other in pool.passages + pool.hits if other.url != quote.url]
+    # Pages that a search for this very name brought up say nothing in its favour.
+    first_found = {hit.url for search in pool.searches[:1] for hit in search.hits} - {quote.url}
+    others = [other for other in pool.passages + pool.hits if other.url in first_found]
     subject = set(quote.subject.terms)
     return {
         "sentence_share": pool.share(pool.match(term_counts(sentence))),
-        "near_share": max(pool.match(near)[term] for term in pool.weights if term not in subject)
-        if pool.weights.keys() - subject
-        else 0.0,
+        "near_share": max(
+            (level for term, level in pool.match(near).items() if term not in subject), default=0.0
+        ),
         "early": 1 / (1 + len(words(before)) / 10),
-        "rarity": pool.rarity(name.terms),
+        "elsewhere": float(any(other.mentions(name) == 1 for other in others) and not name.is_nationality),
         "two_words": float(len(name.terms) == 2),
-        "nationality": float(bool(_NATIONALITY.fullmatch(name.text))),
+        "nationality": float(name.is_nationality),
         "adjective": float(bool(re.match(r" [a-z]", after) and words(after.split()[0]))),
+        "in_quotes": float(before.endswith(('"', "“"))),
         "after_by": float(before.endswith(" by ")),
         "after_comma": float(before.endswith(", ")),
         "after_in": float(before.endswith((" in ", " of ", " from "))),

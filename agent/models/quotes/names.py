@@ -1,18 +1,24 @@
 """Names in running text: capitalised phrases, quoted titles and identifiers."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import pairwise
 
+from agent.models.quotes.vocabulary import REQUESTS
 from agent.reading.words import sentences, words
 
 _CAPITALISED = r"(?:[A-ZÀ-ÖØ-ÞĀ-ŽΑ-ΩА-Я](?:\.(?= ?[A-Z])|[\w&]*(?:[-'’](?!s\b)\w+)*))"
-_JOINER = r"(?:['’]s)? (?:(?:of|the|de|del|la|von|van|der|da|du|&) ){0,2}"
+_JOINER = r"(?:['’]s)? (?:(?:of(?: the)?|de(?: la)?|del|von|van(?: der)?|da|du|&) )?"
 _NAME = re.compile(
     r"""["“«`]([^"“”«»`\n]{2,80})["”»`]"""
     r"|(?<![\w.])([A-Za-z]\w+(?:[._]\w{2,})+|[a-z]+[A-Z\d]\w*|--[a-z][\w-]+)"
     rf"|(?<![\w'’])({_CAPITALISED}(?:(?:{_JOINER}|(?<=\.)){_CAPITALISED})*(?: \d\d?(?:\.\d+)*(?![\w,%]| [A-Z]))?)"
     r"|([\u30a1-\u30fa\u30fc]{3,})"
+)
+_NATIONALITY = re.compile(
+    r"[A-Z][a-z]+(?:[ci]an|ean|man|ish|ese)|French|Dutch|Welsh|Greek|Swiss|United States|U\.?[SK]\.?"
 )
 _CALENDAR = frozenset(
     words(
@@ -28,6 +34,20 @@ class Name:
     terms: tuple[str, ...]
     doubtful: bool = False  # one word, which may be capitalised only because it opens a sentence
 
+    @cached_property
+    def parts(self) -> frozenset[str]:
+        """Its words and their pairs."""
+        return frozenset([*self.terms, *map(" ".join, pairwise(self.terms))])
+
+    def share_in(self, terms: Counter[str]) -> float:
+        """1 if it stands there as a phrase, and less if only its words do, or some of them."""
+        return len(terms.keys() & self.parts) / (len(self.parts) or 1)
+
+    @cached_property
+    def is_nationality(self) -> bool:
+        """Such a word is shared by pages that have nothing to do with each other."""
+        return bool(_NATIONALITY.fullmatch(self.text))
+
 
 @lru_cache(maxsize=2048)
 def names(text: str) -> tuple[Name, ...]:
@@ -35,7 +55,9 @@ def names(text: str) -> tuple[Name, ...]:
     found: dict[tuple[str, ...], Name] = {}
     for sentence in sentences(text):
         for match in _NAME.finditer(" ".join(sentence.split())):
-            written = _without_opening_words(match[match.lastindex or 0].strip(" ,.?"))
+            written = (_without_opening_words(match[3]) if match[3] else match[match.lastindex or 0]).strip(
+                " ,.?"
+            )
             terms = tuple(words(written))
             doubtful = match.start() == 0 and match[3] == written and written.isalpha() and written.istitle()
             if terms and not _is_date(terms) and (terms not in found or found[terms].doubtful):
@@ -46,7 +68,8 @@ def names(text: str) -> tuple[Name, ...]:
 def _without_opening_words(phrase: str) -> str:
     """The name in "Did the Acme Group"."""
     first, _, rest = phrase.partition(" ")
-    return _without_opening_words(rest) if rest and not words(first) and "." not in first else phrase
+    is_opening = (not words(first) and "." not in first) or re.fullmatch(REQUESTS, first, re.I)
+    return _without_opening_words(rest) if rest and is_opening else phrase
 
 
 def _is_date(terms: tuple[str, ...]) -> bool:

@@ -7,8 +7,8 @@ from agent.models.quotes.candidates import Pool
 from agent.models.quotes.chain import Chain
 from agent.models.quotes.drafting import draft_of
 from agent.models.quotes.fitted import Fitted
+from agent.models.quotes.followups import need_of
 from agent.models.quotes.itinerary import CALL_PREFIX, Itinerary, Step
-from agent.models.quotes.need import need_of
 from agent.reading.ranking import Ranker
 from agent.report.draft import Draft
 from agent.state import RunState

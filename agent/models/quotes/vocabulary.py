@@ -8,15 +8,20 @@ from agent.reading.words import words
 
 Kind = Literal["date", "number", "name"]
 
-# They shape a question, and an answer need not repeat them.
-_FILLERS = """
-    tell explain describe give show list find know want need like say says said mean happen name named called
-    kind type sort many long year date now today currently current still exactly actually really anyway thing one
-    get got use used compare comparison difference differ different versus vs same common respective summarise
-    summarize summary overview according attached attachment linked instead focus only ok okay thanks hi hey
-"""
+REQUESTS = "tell|explain|describe|give|show|list|name|find|compare|summari[sz]e|research|read|check|look"
+# It shapes a question, and an answer need not repeat it.
+_FRAMING = re.compile(
+    rf"(?:^\W*|[.,?] |\b(?:please|you|also) )(?:{REQUESTS}|hi|hey|ok|okay|thanks)\b(?: up)?"
+    r"|\b(?:kind|type|sort|name) of\b|\bhow (?:many|long)\b|\b(?:what|which) (?:year|date)\b"
+    r"|\b(?:want|need|like) to know\b|\bdifferences? between\b|\bin common\b|\bfocus on\b|\baccording to\b"
+    r"|\b(?:this|that|the|my|attached) (?:attached )?(?:attachment|document|article|pdf|link)\b"
+    r"|\b(?:this|attached) (?:file|page|report|paper)\b|\b(?:called|named)\W*$"
+    r"|\b(?:now|today|currently|still|exactly|actually|really|instead|only|shorter|summary|says?|mean[st]?"
+    r"|happens?|use[sd]?|gets?|compared?|versus|vs|same|share|respective(?:ly)?)\b",
+    re.I,
+)
 _ALIKE = """
-    runs leads led heads headed manages charge ceo chief director president chairman boss leader governor
+    runs ran leads led heads manages charge ceo chief directs director president chairman boss leader governor
     founded founder cofounder established formed created creator started began launched
     born birth birthplace native
     died die death dead killed
@@ -66,16 +71,17 @@ def kind_asked_for(question: str) -> Kind | None:
     return next((kind for kind, pattern in _ASKS_FOR.items() if pattern.search(question)), None)
 
 
-@cache
-def fillers() -> frozenset[str]:
-    return frozenset(words(_FILLERS))
+def without_framing(question: str) -> str:
+    return _FRAMING.sub(" ", question)
 
 
 @cache
-def _groups() -> list[frozenset[str]]:
-    return [frozenset(words(line)) for line in _ALIKE.splitlines()]
+def _groups() -> list[dict[str, str]]:
+    return [{words(word)[0]: word for word in line.split()} for line in _ALIKE.splitlines()]
 
 
-def alike(term: str) -> frozenset[str]:
-    """The terms that an answer may use in place of this one."""
-    return frozenset().union(*(group for group in _groups() if term in group))
+def alike(term: str) -> dict[str, str]:
+    """The terms that an answer may use in place of this one, each with a word that has it."""
+    return {
+        other: word for group in _groups() if term in group for other, word in group.items() if other != term
+    }

@@ -86,10 +86,7 @@ def search(sql: Sql, namespace: str, thread: str | None, matching: str, limit: i
         conditions.append("thread = ?")
         values.append(thread)
     for word in matching.casefold().split()[:20]:
-        conditions.append(
-            "COALESCE((SELECT searchable FROM reports WHERE job_id = jobs.id), LOWER(question)) "
-            "LIKE ? ESCAPE '!'"
-        )
+        conditions.append("(SELECT folded FROM searchable WHERE job_id = jobs.id) LIKE ? ESCAPE '!'")
         values.append("%" + re.sub(r"[!%_]", r"!\g<0>", word) + "%")
     return where(sql, f"{' AND '.join(conditions)} ORDER BY number DESC LIMIT ?", *values, limit)
 
@@ -102,8 +99,12 @@ def save_report(sql: Sql, job: JobRecord, report: Report) -> None:
         *(statement.text for statement in report.statements),
         *(f"{citation.title} {citation.url} {citation.quote}" for citation in report.citations),
     ]
-    stored = report.model_dump_json(exclude_computed_fields=True)
-    sql.insert("reports", job_id=job.id, searchable="\n".join(shown).casefold(), report=stored)
+    make_searchable(sql, job.id, "\n".join(shown))
+    sql.insert("reports", job_id=job.id, report=report.model_dump_json(exclude_computed_fields=True))
+
+
+def make_searchable(sql: Sql, job_id: str, text: str) -> None:
+    sql.upsert("searchable", "job_id", job_id=job_id, folded=text.casefold())
 
 
 def report(sql: Sql, job_id: str) -> Report | None:

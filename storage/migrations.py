@@ -41,8 +41,11 @@ CREATE INDEX jobs_by_status ON jobs (status, thread, number);
 
 CREATE TABLE reports (
     job_id TEXT PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
-    searchable TEXT NOT NULL,
     report TEXT NOT NULL
+);
+CREATE TABLE searchable (
+    job_id TEXT PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+    folded TEXT NOT NULL
 );
 CREATE TABLE states (
     job_id TEXT PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,

@@ -11,7 +11,6 @@ class Outgoing(BaseModel):
     letter: str  # JSON
     sent: int  # parts
     posting: bool  # the next part may have been posted already
-    created_at: float
 
 
 def add(sql: Sql, key: str, platform: str, thread: str, letter: str) -> None:

@@ -27,6 +27,7 @@ def add(sql: Sql, job: JobRecord) -> JobRecord:
     job = job.model_copy(update={"created_at": sql.now()})
     turn = present if own is None else own + 1
     sql.insert("jobs", **job.row(), number=sql.next_number("jobs"), turn=turn)
+    jobs.make_searchable(sql, job.id, job.question.text)
     return job
 
 

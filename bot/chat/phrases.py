@@ -8,7 +8,8 @@ from adapters.progress import STARTING, checklist, details, phrase
 from agent.events import Event
 from storage.jobs import JobRecord
 
-_ENDINGS = {"done": "Done", "stopped": "Stopped", "failed": "Failed"}
+STOPPED = "Stopped"
+_ENDINGS = {"done": "Done", "stopped": STOPPED, "failed": "Failed"}
 
 
 @dataclass(frozen=True)

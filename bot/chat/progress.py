@@ -33,7 +33,7 @@ class ProgressMessage:
         self._place = place
         self._key = f"{message.job_id}-p"
         self._shown: Progress | None = None
-        self._shown_at = 0.0
+        self._shown_at = self._edited_at = 0.0
         self._refused = False  # it is deleted, or cannot be changed
 
     async def tend(self) -> None:
@@ -102,6 +102,7 @@ class ProgressMessage:
     async def _send(self, view: Progress) -> None:
         if self._message.message_id and view != self._shown:
             await self._chat.edit(self._place, self._message.message_id, self._chat.render(view)[0])
+            self._edited_at = time.monotonic()
         self._shown, self._shown_at = view, time.monotonic()
 
     async def _until_over(self) -> None:
@@ -111,6 +112,8 @@ class ProgressMessage:
                 await bell.rung()
 
     async def _close(self) -> None:
+        if (await self._view()).phrase != phrases.STOPPED:  # only that is worth breaking the pace for
+            await asyncio.sleep(self._edited_at + self._chat.seconds_between_edits - time.monotonic())
         if not self._refused and await self._say_how_it_ended():
             return
         # An archived thread takes edits again once the report has been posted in it.

@@ -6,7 +6,6 @@ effect first, as when a reply is lost on its way back.
 
 import asyncio
 import itertools
-import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
@@ -24,6 +23,12 @@ async def until(condition, seconds=30):
             if value := await value if asyncio.iscoroutine(value) else value:
                 return value
             await asyncio.sleep(0.01)
+
+
+async def settled(bot):
+    """Waits until every job has ended, its report is posted and its progress message is closed."""
+    open_work = "SELECT 1 FROM outbox UNION SELECT 1 FROM progress"
+    await until(lambda: bot.node.store.read(lambda sql: not sql.value(open_work)))
 
 
 def place(channel="general", thread="", workspace="acme"):
@@ -50,7 +55,6 @@ class MemoryChat:
     def __init__(self):
         self.messages = []
         self.whispers = []  # (person's id, content)
-        self.edit_times = []
         self.calls = Counter()
         self.remarks = []
         self.files = {}
@@ -156,7 +160,6 @@ class MemoryChat:
         if message is None:
             raise Gone("The message has been deleted.")
         message.versions.append(_content(part))
-        self.edit_times.append(time.monotonic())
 
     async def whisper(self, origin, content):
         self._maybe_fail("whisper")

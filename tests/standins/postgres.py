@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 import psycopg
+import pytest
 
 BINARIES = max(Path("/usr/lib/postgresql").glob("*/bin"), default=None) or (
     Path(found).parent if (found := shutil.which("initdb")) else None
@@ -48,9 +49,29 @@ class PostgresServer:
             connection.execute(f"CREATE DATABASE {name}")
         return self._url(name)
 
+    def emptied_database(self):
+        """The same one each time, which is far quicker than a new one."""
+        with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
+            connection.execute("DROP SCHEMA IF EXISTS footnote, dbos CASCADE")
+        return self._url("postgres")
+
     def _url(self, database):
         return f"postgresql://footnote@127.0.0.1:{self._port}/{database}"
 
     def _run(self, program, *arguments):
         command = [BINARIES / program, *arguments, f"--pgdata={self._folder / 'data'}"]
         subprocess.run(command, user=self._user, cwd=self._folder, check=True, stdout=subprocess.DEVNULL)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if BINARIES is None:
+        pytest.skip("PostgreSQL is not installed")
+    with PostgresServer() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database_url(request):
+    """Runs a test on both databases."""
+    return request.getfixturevalue("postgres").emptied_database() if request.param == "postgres" else None

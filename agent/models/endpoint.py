@@ -23,7 +23,7 @@ class Endpoint:
         self._fault: Fault | None = None
         self._slots = slots
         self._timeout_seconds = timeout_seconds
-        self._calls_tools = traits.calls_tools
+        self._calling = {True: "native", False: "text", None: "untried"}[traits.calls_tools]
 
     def why_resting(self) -> str:
         assert self._fault is not None
@@ -58,24 +58,25 @@ class Endpoint:
 
     async def _adapt(self, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> Reply:
         """Some things about a model show only in its provider's complaint."""
-        if not tools or self._calls_tools is False:
-            return await self._send(text_history(messages, tools), tools, native=False)
-        in_text = self._may_be_ignoring_tools(messages)
-        history = text_history(messages, tools) if in_text else native_history(messages, self.traits.name)
-        try:
-            return await self._send(history, tools, native=True)
-        except Fault as fault:
-            if fault.kind == "stale_reasoning":
-                return await self._send(native_history(messages, None), tools, native=True)
-            if fault.kind != "no_tools":
-                raise
-        self._calls_tools = False
+        if tools and self._calling != "text":
+            try:
+                return await self._offer(messages, tools, in_text=self._calling == "both")
+            except Fault as fault:
+                if fault.kind == "history":  # as text, it has no structure to object to
+                    return await self._offer(messages, tools, in_text=True)
+                if fault.kind != "no_tools":
+                    raise
+            self._calling = "text"
         return await self._send(text_history(messages, tools), tools, native=False)
 
-    def _may_be_ignoring_tools(self, messages: Sequence[Message]) -> bool:
-        """Some servers take the tools and never show them to the model, so that it never calls one."""
-        own = [message.original or {} for message in messages if message.author == self.traits.name]
-        return not self._calls_tools and bool(own) and not any("tool_calls" in each for each in own)
+    async def _offer(self, messages: Sequence[Message], tools: Sequence[ToolSpec], *, in_text: bool) -> Reply:
+        history = text_history(messages, tools) if in_text else native_history(messages, self.traits.name)
+        reply = await self._send(history, tools, native=True)
+        if "tool_calls" in (reply.message.original or {}):
+            self._calling = "native"
+        elif self._calling == "untried":
+            self._calling = "both"  # some servers take the tools, and never show them to the model
+        return reply
 
     async def _send(self, history: list[Entry], tools: Sequence[ToolSpec], *, native: bool) -> Reply:
         offered = [{"type": "function", "function": tool.model_dump()} for tool in tools if native]

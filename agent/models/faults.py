@@ -18,7 +18,7 @@ Kind = Literal[
     "too_large",  # for the account's allowance, not for the model
     "overflow",
     "no_tools",
-    "stale_reasoning",
+    "history",  # the provider objects to the form of earlier turns
 ]
 
 # litellm's exception classes differ by provider for the same fault, so the status and the words decide.
@@ -33,7 +33,11 @@ NO_TOOLS = re.compile(
     r"|(unsupported|unknown|unrecognized) (parameter|field|request argument supplied)\W+tools",
     re.I,
 )
-STALE_REASONING = re.compile(r"thought.signature|signature.{1,12}thinking|encrypted.content", re.I)
+BAD_HISTORY = re.compile(
+    r"thought.signature|signature.{1,12}thinking|(encrypted|reasoning).content"
+    r"|unexpected role|must alternate",
+    re.I,
+)
 FAILED_GENERATION = re.compile(r'"failed_generation": ?("(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-f]{4})*")')
 UNREACHABLE = re.compile(r"Connection error|Cannot connect|ConnectError|disconnected", re.I)
 STATED_DELAY = re.compile(r"(?:retryDelay\W+|(?:try again|retry) in )((?:\d+(?:\.\d+)?(?:ms|h|m|s))+)")
@@ -77,7 +81,7 @@ def _refusal(status: int, text: str) -> Fault:
         return Fault("lasting", "is not known to its provider (check the model's name and the base URL)")
     if status == 403:
         return Fault("refused", "may not be used with this API key or for this request (HTTP 403)")
-    kind: Kind = "stale_reasoning" if STALE_REASONING.search(text) else "refused"
+    kind: Kind = "history" if BAD_HISTORY.search(text) else "refused"
     return Fault(kind, f"refused the request ({_own_words(text)})")
 
 

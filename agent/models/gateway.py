@@ -5,12 +5,13 @@ loop of its own. There is one per process, because litellm keeps its clients and
 """
 
 import asyncio
+import gc
 import logging
 import os
 import threading
 import warnings
-from collections.abc import Coroutine
-from contextlib import suppress
+from collections.abc import Coroutine, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
@@ -104,10 +105,24 @@ def _litellm() -> Any:
     os.environ.update(
         LITELLM_OFFLINE_MODE="true", LITELLM_LOCAL_MODEL_COST_MAP="true", LITELLM_MODE="PRODUCTION"
     )
-    import litellm
+    with _unswept():
+        import litellm
 
     litellm.disable_hf_tokenizer_download = True
     litellm.suppress_debug_info = True
     logging.getLogger("LiteLLM").disabled = True  # its records can hold keys; the chain logs each fault
     warnings.filterwarnings("ignore", "Pydantic serializer warnings")
     return litellm
+
+
+@contextmanager
+def _unswept() -> Iterator[None]:
+    """Keeps the garbage collector off what is loaded here. Each sweep of litellm would halt every thread."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        if was_on:
+            gc.enable()

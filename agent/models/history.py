@@ -15,7 +15,7 @@ Entry = dict[str, Any]
 NO_RESULT = "(no result)"
 
 
-def native_history(messages: Sequence[Message], reader: str | None) -> list[Entry]:
+def native_history(messages: Sequence[Message], reader: str) -> list[Entry]:
     """With native tool calls. Only `reader` gets its own signatures and reasoning back."""
     # Nine letters and digits suit every provider, and counting keeps the prefix stable for caches.
     plain_ids = (f"call{number:05d}" for number in itertools.count(1))
@@ -72,8 +72,8 @@ def _said(message: Message) -> Entry:
     return {"role": message.role, "content": [*text, *images]}
 
 
-def _as_written(message: Message, reader: str | None) -> Entry | None:
-    if message.original is None or reader is None or message.author != reader:
+def _as_written(message: Message, reader: str) -> Entry | None:
+    if message.original is None or message.author != reader:
         return None
     written = [call["id"] for call in message.original.get("tool_calls", [])]
     # litellm edits what it is given, so it gets a copy.

@@ -34,7 +34,9 @@ class Found(NamedTuple):
 
 def instructions(tools: Sequence[ToolSpec]) -> str:
     listing = "\n".join(tool.model_dump_json() for tool in tools)
-    example = write_call("TOOL_NAME", '{"ARGUMENT": "value"}')
+    # Small models copy the example, so it has to be a real tool.
+    first = tools[0]
+    example = write_call(first.name, json.dumps(dict.fromkeys(first.parameters.get("required", []), "...")))
     return (
         f"You act by calling these tools:\n{listing}\n\n"
         f"Write each call as JSON between tags, one call to a line, like this:\n{example}\n"

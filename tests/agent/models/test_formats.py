@@ -28,9 +28,9 @@ def answered(message):
 
 async def turns(server, names, *script):
     server.script(*script)
-    messages = list(START)
+    messages, chain = list(START), ModelChain([])
     for name in names:
-        messages += answered((await ModelChain([name]).complete(messages, TOOLS)).message)
+        messages += answered((await chain.with_models([name]).complete(messages, TOOLS)).message)
     return messages
 
 
@@ -49,11 +49,21 @@ async def test_sealed_reasoning_goes_back_to_its_author(server, name):
     assert signature(server.requests[0].model) in json.dumps(server.requests[1])
 
 
-async def test_reasoning_that_has_gone_stale_is_dropped(server):
-    stale = Fault(400, "messages.1.content.0: Invalid `signature` in `thinking` block")
-    messages = await turns(server, [CLAUDE, CLAUDE], BOTH, stale, "Done.")
+@pytest.mark.parametrize(
+    ("name", "complaint"),
+    [
+        (CLAUDE, "messages.1.content.0: Invalid `signature` in `thinking` block"),
+        (OPENAI, "Unexpected role 'user' after role 'tool'"),
+        (OPENAI, "The `reasoning_content` in the thinking mode must be passed back to the API."),
+    ],
+)
+async def test_a_history_that_is_refused_all_the_same_is_sent_as_text(server, name, complaint):
+    messages = await turns(server, [name, name], BOTH, Fault(400, complaint), "Done.")
     assert messages[-1].content == "Done."
-    assert "signature" not in json.dumps(server.requests[2])
+    again = server.requests[2]
+    assert (again.observations, again.tools) == ([], ["search", "read"])
+    assert "search done" in again.text
+    assert signature(again.model) not in json.dumps(again)
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -186,6 +196,11 @@ async def test_a_server_that_silently_ignores_tools_gets_them_as_text(server):
     await turns(server, ["openai/local"] * 3, "The moon, I believe.", WRITTEN, "Done.")
     assert ["Finds things." in request.text for request in server.requests] == [False, True, True]
     assert "search done" in server.requests[2].text
+
+
+async def test_a_model_that_has_called_a_tool_is_not_taught_to_write_calls(server):
+    await turns(server, ["openai/local"] * 4, "The moon, I believe.", BOTH, "The moon.", "Done.")
+    assert ["Finds things." in request.text for request in server.requests] == [False, True, False, False]
 
 
 async def test_a_call_that_groq_could_not_parse_is_recovered(server):

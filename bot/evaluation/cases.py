@@ -24,6 +24,7 @@ ALIASES = {
 }
 EXPECTATIONS = {"expected_contains", "expected_not_contains", "answer"}
 SHAPE = "give each case a query and expected_contains, expected_not_contains or answer"
+CODE_FENCE = re.compile(r"\A\s*```\w*$|^```\s*\Z", re.M)  # around what was copied from a chat
 BETWEEN_VALUES = re.compile(r"(?:[\s,\ufeff\x1e]|(?:#|//).*)*")
 
 Record = tuple[str, Any]  # where it stands in the file, and what it holds
@@ -41,7 +42,7 @@ def read_cases(path: Path) -> list[Case]:
     content = File.at(path).content
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"\x1f\x8b")):
         raise InputError(f"{path} is not a text file: save it as CSV, JSON or JSON Lines.")
-    text = decode(content)
+    text = CODE_FENCE.sub("", decode(content))
     is_json = path.suffix.lower() in (".json", ".jsonl", ".ndjson") or re.match(r"\s*(\{|\[\s*\{)", text)
     cases: dict[str, Case] = {}
     try:
@@ -131,9 +132,9 @@ def _table_records(text: str) -> Iterator[Record]:
         return
     lines = io.StringIO(text).readlines()
     top, delimiter, header = _header(lines)
-    names = [
-        name or ("id" if not column and "id" not in header else "") for column, name in enumerate(header)
-    ]
+    names = list(header)
+    if "id" not in names and "" in names:
+        names[names.index("")] = "id"
     rows = csv.reader(lines[top + 1 :], delimiter=delimiter, skipinitialspace=True, strict=True)
     place = f"line {top + 2}"
     try:

@@ -27,6 +27,7 @@ def saved(name, content, encoding="utf-8"):
         ("cases.json", f'{{"cases": [{ONE}]}}'),
         ("cases.json", ONE.replace(", ", ",\n").replace("Who,\n", "Who, ")),
         ("cases.jsonl", f"// ours\r\n\r\n{ONE},\r\n"),
+        ("cases.json", f"```json\n[{ONE}]\n```\n"),
         ("cases.txt", ONE.replace("expected_not_contains", "expectedNotContains")),
         (
             "cases.csv",
@@ -45,6 +46,7 @@ def test_cases_are_read_however_they_were_saved(name, content, encoding):
     [
         ("""metadata,problem,answer\n"{'topic': 'Art', 'urls': ['a']}","Who,\nthen?",Ada\n""", "1"),
         ('\tPrompt\tAnswer\twikipedia_link_1\twiki_links\n0\t"Who,\nthen?"\tAda\t\t[]\n', "0"),
+        ('Answer,Prompt,\nAda,"Who,\nthen?",7', "7"),
         ('Unnamed: 0,Prompt,Answer\r\n0,"Who,\r\nthen?",Ada,,\r\n', "0"),
         (
             'sep=;\nOur questions;\n;\n Question ; Answer\n\n"Who,\nthen?"; Ada\n;\nquestion;answer\n# end',
@@ -133,14 +135,11 @@ def evaluate(cases, *options, env=None):
 
 
 def test_shipped_cases_pass_offline():
-    done = evaluate(BENCHMARKS / "cases.jsonl", "--no-model", "--ids", "fact,unanswerable", "--out", "o.json")
-    assert [line.split()[:2] for line in done.stdout.splitlines()[:2]] == [
-        ["PASS", "fact"],
-        ["PASS", "unanswerable"],
-    ]
+    done = evaluate(BENCHMARKS / "cases.jsonl", "--no-model", "--out", "o.json")
+    assert [line.split()[0] for line in done.stdout.splitlines()[:-1]] == ["PASS"] * 6, done.stdout
     assert done.exit_code == 0
     written = json.loads(Path("o.json").read_text())
-    assert (written["passed"], written["total"], written["cost_usd"]) == (2, 2, 0)
+    assert (written["passed"], written["total"], written["cost_usd"]) == (6, 6, 0)
     assert written["results"][0]["report"]["citations"][0]["url"].endswith("harbour.md")
 
 

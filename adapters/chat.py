@@ -125,7 +125,7 @@ class TryLater(ChatError):
 
 
 class Inbox(Protocol):
-    """The bot, as an adapter sees it. Acknowledge the platform first, then call."""
+    """The bot, as an adapter sees it. A call records what was done, and does not wait for the research."""
 
     async def receive(self, incoming: Incoming) -> None: ...
 
@@ -147,8 +147,14 @@ class Chat(Protocol):
     def problem(self) -> str | None:
         """Why the connection hears nothing just now, if that is so."""
 
+    async def diagnose(self) -> list[str]:
+        """Each fault of the set-up, with its fix. Needs no `connect`."""
+
     async def open_thread(self, incoming: Incoming, title: str, private: bool) -> Place:
-        """Where to answer: the thread it was asked in, else a new one, or a DM if `private`."""
+        """Where to answer: the thread it was asked in, else a new one, or a DM if `private`.
+
+        It is called after `Inbox.receive` has returned, and again after a crash: it must not open two.
+        """
 
     async def earlier_messages(self, incoming: Incoming) -> list[Remark]:
         """What people said just before it, back to the bot's own last report, oldest first."""

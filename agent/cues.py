@@ -48,6 +48,11 @@ _COUNTS = dict(
 )
 _LIST_LENGTH = re.compile(rf"\b(?:top|list|name|give me)\s+(?:the\s+)?(\d\d?|{'|'.join(_COUNTS)})\s", re.I)
 _NAME = re.compile(r"(?<=[^.?!\s]\s)[A-Z][\w-]{2,}(?:\s[A-Z][\w-]+)*")
+_FIGURE = re.compile(
+    r"\bhow (many|much|long|old|far|big|large|tall|high)\b|^when\b"
+    r"|\b(year|date|number|percentage|rate|price|cost|budget|revenue|population|size|height|length)\b",
+    re.IGNORECASE,
+)
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 
 
@@ -70,6 +75,10 @@ def wants_fresh_pages(text: str) -> bool:
 
 def is_about_the_present(text: str) -> bool:
     return wants_fresh_pages(text) or bool(_PRESENT.search(text))
+
+
+def asks_for_a_figure(text: str) -> bool:
+    return bool(_FIGURE.search(text))
 
 
 def citation_asked_about(text: str) -> int | None:

@@ -22,7 +22,7 @@ from agent.report.checks.local import examine
 from agent.report.checks.objections import objections
 from benchmarks.logistic import Choice, fit
 
-FOLDS, REPEATS, RIDGE = 5, 10, 0.1
+FOLDS, REPEATS, RIDGE = 5, 4, 0.3
 Features = dict[str, float]
 
 

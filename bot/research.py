@@ -42,8 +42,7 @@ logger = logging.getLogger(__name__)
 async def open_loop(settings: Settings, cache: PageCache | None = None) -> AsyncIterator[Loop]:
     chain = model_chain(settings)
     model = chain if model_names(settings) else None
-    embedder = None if settings.embedding_model.lower() == "off" else Embedder(settings.embedding_model)
-    ranker = Ranker(embedder)
+    ranker = Ranker(embedder(settings))
     providers = search_providers(settings)
     reader = Reader(
         ranker=ranker,
@@ -68,7 +67,7 @@ async def open_loop(settings: Settings, cache: PageCache | None = None) -> Async
         ),
         ranker=ranker,
         checker=Checker(
-            embedder, chain.with_models(settings.check_models) if settings.check_models else model
+            ranker.embedder, chain.with_models(settings.check_models) if settings.check_models else model
         ),
         model=model,
         limits=Limits(
@@ -81,6 +80,10 @@ async def open_loop(settings: Settings, cache: PageCache | None = None) -> Async
         yield loop
     finally:
         await loop.aclose()
+
+
+def embedder(settings: Settings) -> Embedder | None:
+    return None if settings.embedding_model.lower() == "off" else Embedder(settings.embedding_model)
 
 
 def model_chain(settings: Settings) -> ModelChain:

@@ -5,6 +5,7 @@ import os
 import re
 import socket
 import sys
+from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
@@ -37,6 +38,7 @@ def pytest_configure():
         del os.environ[name]
     os.environ["HF_HUB_OFFLINE"] = "1"
     os.environ["FOOTNOTE_EMBEDDING_MODEL"] = "off"  # so that results do not depend on what is cached
+    os.environ["XDG_CONFIG_HOME"] = os.devnull
     os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
     sys.addaudithook(refuse_the_outside)
 
@@ -45,3 +47,5 @@ def pytest_configure():
 def own_folders(tmp_path, monkeypatch):
     monkeypatch.setenv("FOOTNOTE_DATA_DIR", str(tmp_path / "data"))
     monkeypatch.chdir(tmp_path)
+    with patch.dict(os.environ):  # a command loads .env into it
+        yield

@@ -28,7 +28,9 @@ class Problem(BaseModel):
 
 
 def _problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
-    return {status: {"model": Problem} for status in statuses}
+    """By schema and not by model, which would be taken for the content of an event stream."""
+    content = {"application/json": {"schema": Problem.model_json_schema()}}
+    return {status: {"content": content} for status in statuses}
 
 
 def api_router(desk: Desk, guard: Guard) -> APIRouter:

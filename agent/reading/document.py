@@ -32,6 +32,7 @@ class Passage(BaseModel):
     text: str  # verbatim: occurs in the document's text
     context: str = ""  # what it needs to stand alone: headings, table headers, units
     page: int | None = None
+    verbatim: bool = True  # false only for a model's description of a figure
 
 
 class Link(BaseModel):

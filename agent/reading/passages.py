@@ -23,8 +23,9 @@ BREAKS = tuple(
         r"\s",
     )
 )
-# Control characters, and characters that carry text which no reader sees.
+# Colour codes, control characters, and characters that carry text which no reader sees.
 INVISIBLE = re.compile(
+    "\x1b\\[[0-9;]*m|"
     "[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u2060-\u2069\ud800-\udfff\ufeff\ufffe\uffff"
     "\U000e0000-\U000e007f]"
 )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import zip_longest
+from itertools import accumulate, zip_longest
 
 from agent.reading.passages import Block
 
@@ -53,9 +53,24 @@ def sheet_blocks(rows: Iterable[Row], scope: tuple[str, ...] = ()) -> Iterator[B
     widths = [sum(map(bool, row)) for row in filled[:50]]
     usual = sorted(widths)[len(widths) * 3 // 4]
     top = next(index for index, width in enumerate(widths) if width >= min(usual, max(2, usual * 0.6)))
-    titles = [row_text([cell for cell in row if cell]) for row in filled[:top]]
+    header, first, end = _header_at(filled, top)
+    titles = [row_text([cell for cell in row if cell]) for row in filled[:first]]
     yield from (Block(title, scope=scope) for title in titles)
     if titles:
         scope = (*scope, "; ".join(titles)[:300])
-    has_header = is_header(filled[top])
-    yield from table_blocks(filled[top] if has_header else (), filled[top + has_header :], scope)
+    yield from table_blocks(header, filled[end:], scope)
+
+
+def _header_at(rows: Sequence[Row], top: int) -> tuple[Row, int, int]:
+    """With the row of groups over it and the row of units under it, if any. Also where these begin and end."""
+    if not is_header(rows[top]):
+        return (), top, top
+    stack, first = [rows[top]], top
+    above = row_text(rows[top - 1]).split(" | ") if top else []
+    if "" in above and sum(map(bool, above)) > 1 and is_header(above):
+        padded = [*above, *[""] * (len(rows[top]) - len(above))]
+        stack, first = [list(accumulate(padded, lambda left, own: own or left)), *stack], top - 1
+    below = rows[top + 1 : top + 3]
+    if len(below) == 2 and not below[0][0] and is_header(below[0]) and not is_header(below[1]):
+        stack.append(below[0])
+    return merge_headers(stack), first, first + len(stack)

@@ -82,7 +82,8 @@ def _is_boundary(text: str, start: int, end: re.Match[str]) -> bool:
         return True
     following = ahead[1] if (ahead := _NEXT.match(text, end.end())) else ""
     before = text[max(start, end.start() - 12) : end.end()]
-    if following[:1].islower() or _ABBREVIATION.search(before):
+    goes_on = following[:1].islower() and text[end.end()] != "\n"
+    if goes_on or _ABBREVIATION.search(before):
         return False
     if following[:1].isdigit() and _BEFORE_NUMBER.search(before):
         return False

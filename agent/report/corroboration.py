@@ -27,8 +27,8 @@ def doubts(reviewed: Review, state: RunState) -> Iterator[str]:
     ledger = state.ledger
     # What stands in the answer matters; with a table or findings only, those are the answer.
     leading = [item for item in reviewed.passed if item.part == "answer"] or reviewed.passed
-    for find in (_disagreement, _lone_source):
-        yield from [doubt for item in leading if (doubt := find(item, ledger))][:1]
+    yield from [doubt for item in leading if (doubt := _disagreement(item, state))][:1]
+    yield from [doubt for item in leading if (doubt := _lone_source(item, ledger))][:1]
     dates = [ledger.sources[passage.url].published for item in leading for passage in _cited(item)]
     if dates and all(dates) and cues.is_about_the_present(state.topic):
         newest = max(filter(None, dates))
@@ -36,20 +36,29 @@ def doubts(reviewed: Review, state: RunState) -> Iterator[str]:
             yield f"The newest source for this dates from {newest}, so things may have changed."
 
 
-def _disagreement(item: Item, ledger: Ledger) -> str | None:
+def _disagreement(item: Item, state: RunState) -> str | None:
+    ledger = state.ledger
+    if item.quoted and not cues.asks_for_a_figure(state.topic):
+        return None  # a quote has figures in it that nobody asked about
+    # A sentence such as "It is 7 km long" has its subject in the title, and two titles may be two things.
+    subject = set(words(state.topic if item.quoted else item.claim))
     for cited in _cited(item):
+        named = subject.intersection(words(ledger.sources[cited.url].title))
         for ours in sentences(item.quotes[cited.id]):
-            for other, theirs in _sentences_alike(ours, cited, ledger):
+            for other, theirs in _sentences_alike(ours, cited, named, ledger):
                 if figures := conflict(ours, theirs):
                     first, second = (_dated(ledger.sources[passage.url]) for passage in (cited, other))
                     return f"Sources disagree: {figures[0]} ({first}) against {figures[1]} ({second})."
     return None
 
 
-def _sentences_alike(sentence: str, cited: Evidence, ledger: Ledger) -> Iterator[tuple[Evidence, str]]:
-    subject = set(words(sentence))
+def _sentences_alike(
+    sentence: str, cited: Evidence, named: set[str], ledger: Ledger
+) -> Iterator[tuple[Evidence, str]]:
+    own = set(words(sentence))
     for other in ledger.passages.values():
-        if other.url != cited.url and len(subject.intersection(words(other.text))) * 2 >= len(subject):
+        known = set(words(f"{ledger.sources[other.url].title} {other.text}"))
+        if other.url != cited.url and named <= known and len(own & known) >= len(own) / 3:
             yield from ((other, theirs) for theirs in sentences(other.text))
 
 

@@ -124,7 +124,8 @@ def _apply(judgement: Judgement, item: Item) -> None:
         item.quotes = {passage.id: item.quotes.get(passage.id, passage.text) for passage in item.evidence}
 
     if judgement.verdict == "supported":
-        item.check = "inference" if _is_inference(item) else "supported"
+        from_a_figure = any(passage.id in item.quotes and not passage.verbatim for passage in item.evidence)
+        item.check = "inference" if _is_inference(item) or from_a_figure else "supported"
     else:
         item.check = "removed" if judgement.verdict == "contradicted" else "unverified"
         item.fault = judgement.reason

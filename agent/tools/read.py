@@ -81,10 +81,13 @@ class Read(Tool[ReadArguments]):
     ) -> list[Passage]:
         reader = self._library.reader
         passages = await reader.excerpt(document, focus, arguments.pages, room)
+        if not passages and (not run.state.quoting or _is_supplied(document.url, run.state)):
+            # "Summarise this" shares no word with its document, and nor does a focus in another language.
+            passages = await reader.excerpt(document, "", arguments.pages, room)
         if arguments.figures:
             descriptions, usage = await reader.describe_figures(document, arguments.pages, focus)
             run.state.budget.charge(usage)
-            passages += descriptions
+            passages += [described.model_copy(update={"verbatim": False}) for described in descriptions]
         return passages
 
 
@@ -145,6 +148,8 @@ def _is_supplied(url: str, state: RunState) -> bool:
 def _signposts(document: Document, focus: str, roomy: bool) -> str:
     """Where else to look: the page count, the outline, and the links that fit the focus."""
     lines = [f"Pages: {document.page_count}"] if document.page_count else []
+    if document.reason:
+        lines.append(f"Read only in part: {document.reason}")
     if roomy and document.outline:
         lines.append(f"Outline: {shortened('; '.join(document.outline), 600)}")
     wanted = set(words(focus))

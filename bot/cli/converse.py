@@ -6,7 +6,7 @@ from pathlib import Path
 
 from adapters.terminal.conversation import Conversation
 from bot.cli.desk import open_terminal_desk
-from bot.environment import SECRET_SUFFIXES
+from bot.environment import is_secret
 from bot.research import model_names
 from bot.settings import load_settings
 
@@ -20,7 +20,7 @@ def converse(corpus: list[Path] | None, thread: str | None, *, use_model: bool) 
 
 
 def _keys() -> str:
-    keys = sorted(name for name, value in os.environ.items() if value and name.endswith(SECRET_SUFFIXES))
+    keys = sorted(name for name, value in os.environ.items() if value and is_secret(name))
     return (
         f"Models: {', '.join(model_names(load_settings())) or 'none, so quote mode'}\n"
         f"Keys that are set: {', '.join(keys) or 'none'}\n"

@@ -74,7 +74,7 @@ class Node:
                     await _logged(chore)
                     await bell.rung(seconds)
 
-        self.spawn(chore.__qualname__, keep_at_it)
+        self.spawn(repr(chore), keep_at_it)
 
     async def scrub(self) -> None:
         """Follows up on forgotten threads, in the database's log and in the job engine."""

@@ -117,6 +117,9 @@ class MemoryChat:
     def problem(self):
         return self.trouble
 
+    async def diagnose(self):
+        return []
+
     async def open_thread(self, incoming, title, private):
         self._maybe_fail("open_thread")
         asked_in = incoming.place

@@ -16,7 +16,7 @@ from agent.reading.words import words
 from agent.report.checks.checker import Checker
 from agent.search.provider import Hit
 from agent.surroundings import Surroundings
-from tests.standins.model import MODEL, call
+from tests.standins.model import HANG, MODEL, call
 
 QUESTION = "What is the annual budget of the Halvorsen Observatory?"
 BUDGET = "The annual budget of the Halvorsen Observatory is 4,731,902 euros."
@@ -120,3 +120,12 @@ def answer(text=BUDGET, *backed_by, findings=(), **draft):
         )
 
     return turn
+
+
+def three_turns(request):
+    """Plans, reads and answers, for any number of runs at once. It never answers a question about waiting."""
+    if "wait" in request.said[1][1].rpartition("Question: ")[2]:
+        return HANG if len(request.observations) > 2 else read() if request.observations else plan()
+    if "\n[p" in request.text:
+        return answer()(request)
+    return read() if request.observations else plan()

@@ -19,13 +19,18 @@ def bears_on_question(chain: Chain) -> bool:
     if not chain.quotes or (need.names and max(_names_found(chain)) < TRACE):
         return False
     fits = [chain.fits[quote] for quote in chain.quotes]
-    on_subject = any(fit["subject_asked"] > 0.4 for fit in fits[:2])
+    on_subject = is_on_subject(chain)
     if not need.is_plain or need.sides:
         return on_subject or pool.share(pool.met_by(chain.quotes[:2])) >= LONG_SHARE
     if any(fit["cosine"] >= SAME_MEANING for fit in fits) and need.text.isascii():  # the model knows English
         return True
     close = any(fit["sentence_share"] >= PLAIN_SHARE for fit in fits)
     return chain.has_point(chain.quotes) and (chain.is_met or on_subject or close)
+
+
+def is_on_subject(chain: Chain) -> bool:
+    """A leading quote is from a page about something that the question names."""
+    return any(chain.fits[quote]["subject_asked"] > 0.4 for quote in chain.quotes[:2])
 
 
 def coverage_features(chain: Chain) -> Features:

@@ -5,6 +5,7 @@ import re
 from agent.models.quotes.candidates import Candidate, Pool
 from agent.models.quotes.chain import NAMED, Chain
 from agent.models.quotes.fitted import Features, chances
+from agent.models.quotes.judging import bears_on_question, is_on_subject
 from agent.models.quotes.names import Name
 from agent.reading.ranking import term_counts
 from agent.reading.words import words
@@ -22,10 +23,13 @@ def further_queries(chain: Chain) -> list[str]:
         if all(name.share_in(term_counts(passage.title)) < 1 for passage in pool.passages)
         and (len(name.terms) > 1 or all(quote.mentions(name) < NAMED for quote in chain.quotes))
     ]
+    # The names in a passage that barely fits lead nowhere.
+    fits = is_on_subject(chain) or bears_on_question(chain)
+    leads = chances(chain.weights.lead, lead_features(chain)) if fits else {}
     searched = [search.query for search in pool.searches[1:]]
     hops = [
         " ".join([lead.text, *rest[:QUERY_WORDS]])
-        for lead in chances(chain.weights.lead, lead_features(chain))
+        for lead in leads
         if not any(query.startswith(lead.text) for query in searched)
     ]
     return [*hops[:1], *unexplored[:1], *hops[1:]]

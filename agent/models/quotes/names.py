@@ -11,10 +11,11 @@ from agent.reading.words import sentences, words
 
 _CAPITALISED = r"(?:[A-ZÀ-ÖØ-ÞĀ-ŽΑ-ΩА-Я](?:\.(?= ?[A-Z])|[\w&]*(?:[-'’](?!s\b)\w+)*))"
 _JOINER = r"(?:['’]s)? (?:(?:of(?: the)?|de(?: la)?|del|von|van(?: der)?|da|du|&) )?"
+_NUMBER = r"(?: \d\d?(?:\.\d+)*(?![\w,%]| [A-Z]))"  # Apollo 11, Python 3.11
 _NAME = re.compile(
     r"""["“«`]([^"“”«»`\n]{2,80})["”»`]"""
     r"|(?<![\w.])([A-Za-z]\w+(?:[._]\w{2,})+|[a-z]+[A-Z\d]\w*|--[a-z][\w-]+)"
-    rf"|(?<![\w'’])({_CAPITALISED}(?:(?:{_JOINER}|(?<=\.)){_CAPITALISED})*(?: \d\d?(?:\.\d+)*(?![\w,%]| [A-Z]))?)"
+    rf"|(?<![\w'’])({_CAPITALISED}(?:(?:{_JOINER}|(?<=\.)){_CAPITALISED})*{_NUMBER}?)"
     r"|([\u30a1-\u30fa\u30fc]{3,})"
 )
 _NATIONALITY = re.compile(
@@ -55,9 +56,8 @@ def names(text: str) -> tuple[Name, ...]:
     found: dict[tuple[str, ...], Name] = {}
     for sentence in sentences(text):
         for match in _NAME.finditer(" ".join(sentence.split())):
-            written = (_without_opening_words(match[3]) if match[3] else match[match.lastindex or 0]).strip(
-                " ,.?"
-            )
+            written = _without_opening_words(match[3]) if match[3] else match[match.lastindex or 0]
+            written = written.strip(" ,.?")
             terms = tuple(words(written))
             doubtful = match.start() == 0 and match[3] == written and written.isalpha() and written.istitle()
             if terms and not _is_date(terms) and (terms not in found or found[terms].doubtful):

@@ -44,6 +44,20 @@ def missing_names(alignment: Alignment, asked: set[Term], *, inference: bool) ->
             yield term
 
 
+def missing_opener(alignment: Alignment) -> Term | None:
+    """A first word that could be an ordinary one, but stands where the source has a name: "Apple sold"."""
+    first = alignment.terms[0]
+    if (
+        first.start
+        or first.text.endswith(("s", "ly"))
+        or not (first.text.istitle() and first.after.isalpha())
+    ):
+        return None
+    spare = [term for match in alignment.chosen for term in match.line.terms if term not in match.repeated]
+    is_replaced = any(term.kind == "name" and term.after == first.after for term in spare)
+    return first if is_replaced and first not in alignment.covered else None
+
+
 def invented_quotation(alignment: Alignment, question: str) -> Objection | None:
     quoted = ["".join(groups) for groups in _QUOTATION.findall(alignment.text)]
     if not quoted:

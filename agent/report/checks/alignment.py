@@ -1,7 +1,6 @@
 """Which terms of a claim occur where in its evidence."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,6 +15,8 @@ from agent.report.checks.terms import Term, parse
 from agent.report.checks.vocabulary import place
 
 MAX_CHOSEN = 4
+_SHORT_PAGE = 12  # lines
+_ON_SUBJECT = 3  # terms of the claim in one line
 _ADJECTIVE_ENDING = re.compile(r"[aeioy]?(?:n|an|ian|ese|es|ish|i|ic|s)?")
 
 
@@ -47,7 +48,9 @@ class Alignment:
         self.is_transcribed = self.is_translated and not any(
             is_latin(language) == is_latin(self.language) for language in spoken
         )
-        self._repeats: dict[tuple[str, str], list[Term]] = {}
+        self._figures = [term for term in self.terms if term.is_figure]
+        self._starts = {term: term.text[:2].lower() for term in self.terms if not term.is_figure}
+        self._repeats: dict[str, list[Term]] = {}
         self.headings: list[Match] = []
         self.matches: list[Match] = []
         for page in pages:
@@ -83,6 +86,10 @@ class Alignment:
         """Whether the claim reports something that a program printed."""
         return any(match.page.is_computed for match in self.ranked)
 
+    def found_in(self, page: Page) -> set[Term]:
+        """The claim's terms in a text that is no evidence."""
+        return {term for line in page.lines for term in self._match(page, line).found}
+
     def share(self, terms: set[Term]) -> float:
         return len(terms) / max(1, len(self.terms))
 
@@ -90,42 +97,40 @@ class Alignment:
         return sum(weight(term) * (1 if term in match.found else 0.6) for term in match.covered)
 
     def _match(self, page: Page, line: Line) -> Match:
-        found: dict[Term, list[Term]] = defaultdict(list)
-        for theirs in line.terms:
-            if not theirs.is_figure:
-                for ours in self._repeated_by(theirs):
-                    found[ours].append(theirs)
-        for ours, theirs in _abbreviations(self.terms, line.terms):
-            found[ours].append(theirs)
-        for theirs, ours in _abbreviations(line.terms, self.terms):
-            if len(theirs.text) > 2:  # two initials spell too many names
-                found[ours].append(theirs)
-        # In a long page some number always rounds to ours, so a loose match must be on the subject.
-        on_subject = bool(found) or page.is_computed or self.is_translated or len(page.lines) < 12
-        figures = [term for term in line.terms if term.is_figure]
-        for ours in filter(lambda term: term.is_figure, self.terms):
-            for theirs in figures:
-                may_count = on_subject or ours.kind == "date" or _digits(ours) == _digits(theirs)
-                if may_count and _backs(theirs, ours, page):
-                    found[ours].append(theirs)
-        return Match(page, line, dict(found))
+        pairs = [(ours, theirs) for theirs in line.terms for ours in self._repeated_by(theirs, page)]
+        pairs += [(short, term) for short, long in _abbreviations(self.terms, line.terms) for term in long]
+        pairs += _expansions(self.terms, line, page)
+        # Somewhere in a long page any figure rounds to ours, and any country is in a menu of languages.
+        is_long = len(page.lines) > _SHORT_PAGE and not (
+            page.is_computed or self.is_translated or line.is_cell
+        )
+        is_aside = is_long and len({ours for ours, _ in pairs}) < min(_ON_SUBJECT, len(self.terms))
+        found: dict[Term, list[Term]] = {}
+        for ours, theirs in pairs:
+            is_stray = is_long and ours.kind == "number" and not _is_same_measure(ours, theirs)
+            if not (is_aside or is_stray) or _is_literal(ours, theirs):
+                found.setdefault(ours, []).append(theirs)
+        return Match(page, line, found)
 
-    def _repeated_by(self, theirs: Term) -> list[Term]:
-        if (known := self._repeats.get((theirs.key, theirs.text))) is None:
-            known = [ours for ours in self.terms if not ours.is_figure and self._same_word(ours, theirs)]
-            self._repeats[theirs.key, theirs.text] = known
+    def _repeated_by(self, theirs: Term, page: Page) -> list[Term]:
+        if theirs.is_figure:
+            return [ours for ours in self._figures if _backs(theirs, ours, page)]
+        if (known := self._repeats.get(theirs.text)) is None:
+            start = theirs.text[:2].lower()
+            alike = [ours for ours, own in self._starts.items() if own == start or ours.key == theirs.key]
+            known = self._repeats[theirs.text] = [ours for ours in alike if self._same_word(ours, theirs)]
+            if not theirs.text[1:].islower():  # words that a page ran together
+                parts = re.findall("[A-Z][a-z]{3,}", theirs.text)
+                known += [ours for ours in self._starts if ours.text in parts and ours not in known]
         return known
 
     def _same_word(self, ours: Term, theirs: Term) -> bool:
+        is_name = ours.kind == "name" and not self.is_translated
         if ours.key == theirs.key:  # as a name, Rising is not Growth
-            return ours.kind != "name" or self.is_translated or _is_same_name(ours.text, theirs.text)
-        if ours.kind == "name" and not theirs.text.istitle() and len(ours.text) > 3:
-            return ours.text in re.findall("[A-Z][a-z]+", theirs.text)  # words that a page ran together
-        if ours.text[:2].lower() != theirs.text[:2].lower():
-            return False
+            return not is_name or _is_same_name(ours.text, theirs.text)
         mine, other = ours.text.lower(), theirs.text.lower()
         stem = len(list(takewhile(bool, map(str.__eq__, mine, other))))
-        if ours.kind == "name" and not self.is_translated:
+        if is_name:
             return stem >= 4 and all(_ADJECTIVE_ENDING.fullmatch(word[stem:]) for word in (mine, other))
         return stem >= max(5, min(len(ours.key), len(theirs.key)) - 1)
 
@@ -143,8 +148,17 @@ def _is_same_name(ours: str, theirs: str) -> bool:
     )
 
 
-def _digits(term: Term) -> str:
-    return re.sub(r"\D", "", term.text) or term.text.lower()
+def _is_same_measure(ours: Term, theirs: Term) -> bool:
+    is_small = ours.quantity and not ours.quantity.unit and ours.quantity.value <= 12
+    return not is_small or ours.after == theirs.after
+
+
+def _is_literal(ours: Term, theirs: Term) -> bool:
+    if ours.kind == "word" or ours.text in theirs.text or ours.text.upper() == theirs.text:
+        return True
+    digits = re.sub(r"\D", "", ours.text)
+    is_dated = any(day.year and day.month for day in ours.days) or any(day.day for day in ours.days)
+    return is_dated or (bool(digits) and digits in re.sub(r"\D", "", theirs.text))
 
 
 def _backs(theirs: Term, ours: Term, page: Page) -> bool:
@@ -184,7 +198,15 @@ def _counts_something_else(theirs: Term, ours: Term, page: Page) -> bool:
     )
 
 
-def _abbreviations(short: list[Term], long: list[Term]) -> Iterator[tuple[Term, Term]]:
+def _expansions(claim: list[Term], line: Line, page: Page) -> Iterator[tuple[Term, Term]]:
+    """The claim may spell out an acronym, but not otherwise than the page itself does."""
+    for acronym, long in _abbreviations(line.terms, claim):
+        keys = {term.key for other in page.lines for term in other.terms}
+        if len(long) > 2 and sum(term.key not in keys for term in long) > 1:
+            yield from ((term, acronym) for term in long)
+
+
+def _abbreviations(short: list[Term], long: list[Term]) -> Iterator[tuple[Term, list[Term]]]:
     """Pairs each acronym with the words whose initials spell it."""
     acronyms = [term for term in short if term.kind == "name" and term.text.removesuffix("s").isupper()]
     initials = "".join(term.text[0] for term in long) if acronyms else ""
@@ -192,4 +214,4 @@ def _abbreviations(short: list[Term], long: list[Term]) -> Iterator[tuple[Term, 
         letters = acronym.text.removesuffix("s").replace(".", "")
         start = (initials if len(letters) < 3 else initials.upper()).find(letters)
         if start >= 0 and len(letters) > 1:
-            yield from ((acronym, term) for term in long[start : start + len(letters)])
+            yield acronym, long[start : start + len(letters)]

@@ -6,11 +6,12 @@ from itertools import combinations, groupby
 from agent.report.checks import vocabulary
 from agent.report.checks.alignment import Alignment, Match
 from agent.report.checks.objection import Doubt, Objection
-from agent.report.checks.rivals import run_of
+from agent.report.checks.rivals import run_of, surroundings
 from agent.report.checks.terms import Term
 
 _CLOSE = 0.75  # the share of the claim that a line must repeat to contradict it
-_RELATED = 0.4
+_RELATED = 0.5
+_WITNESSES = 3  # lines
 _NEGATIVE_PREFIX = re.compile(r"(?:un|non|in|im|dis)-?(\w{4,})")
 
 
@@ -21,8 +22,12 @@ def flipped_negation(alignment: Alignment) -> Objection | None:
     peers = [match for match in alignment.ranked if len(match.covered) >= len(best.covered)]
     for ours in _denied(alignment.terms):
         witnesses = peers if ours[0] in best.found else [*peers, *alignment.chosen]
+        is_reworded = not any(term in match.found for term in ours for match in witnesses)
+        if is_reworded and any(_has_spare_denial(match) for match in alignment.ranked[:_WITNESSES]):
+            continue
         if not any(_denies(match, ours, alignment) for match in witnesses):
             is_plain = alignment.share(best.covered) >= _CLOSE and ours[0] in best.found
+            is_plain = is_plain and not _has_spare_denial(best)
             reason = f"The statement denies “{ours[0].text}”, and the source does not."
             return Objection("contradicted" if is_plain else "not_found", reason, match=best)
     dropped = [_dropped_denial(match, alignment) for match in peers]
@@ -79,6 +84,10 @@ def _verdict(match: Match, alignment: Alignment, but: int = 0) -> Doubt:
 
 def _has_denial(text: str) -> bool:
     return not vocabulary.DENIALS.isdisjoint(re.findall(r"\w+", text.lower()))
+
+
+def _has_spare_denial(match: Match) -> bool:
+    return any((t.negated or _has_denial(t.text)) and t not in match.repeated for t in match.line.terms)
 
 
 def _denied(terms: list[Term]) -> list[list[Term]]:
@@ -145,7 +154,7 @@ def _are_swapped(
     if (
         not between
         or is_list
-        or (len(linking) < 2 and between[0] in vocabulary.MUTUAL and between[-1] in vocabulary.MUTUAL)
+        or (len(linking) < 2 and vocabulary.is_mutual(between[0]) and vocabulary.is_mutual(between[-1]))
     ):
         return False
     ours, theirs = alignment.terms, match.line.terms
@@ -181,12 +190,5 @@ def _differ_in_voice(
 
 def _fit(ours: list[Term], claim: list[Term], theirs: list[Term], line: list[Term]) -> float:
     """How alike the surroundings of two runs of terms are, from 0 to 4."""
-    pairs = zip(_surroundings(ours, claim), _surroundings(theirs, line), strict=True)
+    pairs = zip(surroundings(ours, claim), surroundings(theirs, line), strict=True)
     return sum((1 if mine.isalnum() or len(mine) > 1 else 0.5) for mine, other in pairs if mine == other)
-
-
-def _surroundings(run: list[Term], terms: list[Term]) -> tuple[str, str, str, str]:
-    first, last = terms.index(run[0]), terms.index(run[-1])
-    previous = terms[first - 1].key if first else ""
-    following = terms[last + 1].key if last + 1 < len(terms) else ""
-    return previous, run[0].before, run[-1].after, following

@@ -55,15 +55,16 @@ def _lines(text: str, language: str, header: list[str], units: str) -> Iterator[
     context, previous = units, ""
     for start, end in _spans(text):
         line = text[start:end]
-        is_new_table = len(tables.header_of(line)) > 2 and previous.endswith((".", ":"))
+        names = tables.header_of(line)
+        is_header = len(names) > 2 and tables.is_over_columns(names, header, previous)
         if _RULE.fullmatch(line):
             header = tables.columns(previous) or header
-        elif not is_new_table and (cells := tables.cells(line, header)):
+        elif not is_header and (cells := tables.cells(line, header)):
             yield from (_cell(cell, language, units, (start, end)) for cell in cells)
         else:
             yield Line(line, parse(line, language, units), (start, end))
-            if len(names := tables.header_of(line)) > 2:
-                header = names
+            if len(names) > 2:
+                header = tables.stacked(header, names, is_next=bool(tables.header_of(previous)))
             if (names or len(line) < 2 * _WRAPPED_WIDTH) and stated_scales(line):
                 units = f"{context}\n{line}"
         previous = line

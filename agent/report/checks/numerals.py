@@ -23,7 +23,10 @@ _TEENS = "zero one two three four five six seven eight nine ten eleven twelve th
 _CARDINALS = {
     word: value for value, word in enumerate(f"{_TEENS} sixteen seventeen eighteen nineteen".split())
 } | {
-    word: 10 * n for n, word in enumerate("twenty thirty forty fifty sixty seventy eighty ninety".split(), 2)
+    word: 10 * n
+    for n, word in enumerate(
+        ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"], 2
+    )
 }
 _ORDINAL_WORDS = (
     "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth "
@@ -47,7 +50,7 @@ _HAN_MYRIADS = {"万": 1e4, "萬": 1e4, "만": 1e4, "亿": 1e8, "億": 1e8, "억
 _CARDINAL = "|".join(sorted(_CARDINALS, key=len, reverse=True))
 _TENS = "|".join(word for word, value in _CARDINALS.items() if value >= 20)
 _BELOW_100 = rf"(?:(?:{_TENS})[- ](?:one|two|three|four|five|six|seven|eight|nine)|{_CARDINAL})\b"
-_NUMERAL = rf"""
+_NUMERAL = rf"""(?<![a-z](?=[a-z]))(?:
     (?P<han>(?:\d[\d,.]*\ ?[百千万萬亿億兆천만억조](?![米克瓦])|[{"".join(_HAN_DIGITS)}十])
         (?:[{"".join(_HAN_DIGITS)}十百万萬亿億兆만억]|千(?![米克瓦])|\d[\d,.]*[百千万萬亿億천만억])*)
   | (?P<digits>(?<!\d)(?:\d{{1,3}}(?:[{{spaces}}'’]\d{{3}})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?<![\w.])\.\d+))
@@ -58,7 +61,7 @@ _NUMERAL = rf"""
   | (?P<ordinal>(?:(?:{_TENS})-)?(?:{"|".join(_ORDINALS)})\b)
   | (?P<words>(?:{_BELOW_100}|an?(?=\ (?:dozen|hundred|thousand|[mb]illion|trillion|decade)\b))
         (?:\ (?:dozen|hundred|thousand)\b(?:(?:\ and)?\ {_BELOW_100})?)*(?:\ and\ a\ half)?)
-  | (?P<foreign>(?:{{foreign}})\b))"""
+  | (?P<foreign>(?:{{foreign}})\b)))"""
 
 
 def numerals(text: str, language: str) -> Iterator[Numeral]:

@@ -14,8 +14,7 @@ from agent.report.checks.terms import Term
 
 def objections(claim: Claim, alignment: Alignment) -> list[Objection]:
     """The gravest first."""
-    asked = Alignment(claim.text, [read(Passage(text=claim.question))]).covered if claim.question else set()
-    asked = {term for term in alignment.terms if term.start in {other.start for other in asked}}
+    asked = alignment.found_in(read(Passage(text=claim.question)))
     distorted = [
         distortions.flipped_negation(alignment),
         distortions.opposite_word(alignment),
@@ -24,10 +23,10 @@ def objections(claim: Claim, alignment: Alignment) -> list[Objection]:
     # A conclusion may go beyond its evidence, but not against it.
     concludes = claim.inference or alignment.is_computed
     found = [
+        *(one for one in distorted if one and (one.verdict == "contradicted" or not concludes)),
         *_against_figures(alignment, asked if concludes else set(), concludes),
         *_against_names(alignment, asked, concludes),
-        *filter(None, [absences.invented_quotation(alignment, claim.question * concludes)]),
-        *(one for one in distorted if one and (one.verdict == "contradicted" or not concludes)),
+        *filter(None, [absences.invented_quotation(alignment, claim.question if concludes else "")]),
     ]
     return sorted(found, key=lambda one: (one.verdict != "contradicted", not one.is_final))
 
@@ -38,7 +37,8 @@ def _against_figures(alignment: Alignment, asked: set[Term], concludes: bool) ->
         if not term.is_figure or (concludes and term not in missing):
             continue
         is_final = term in missing and not absences.could_be_derived(term, alignment)
-        if not concludes and (rival := rival_figure(term, alignment)):
+        rival = None if concludes else rival_figure(term, alignment)
+        if rival and (term in missing or term in alignment.covered or rival.fit == 1):
             reason = f"The source gives {rival.term.text} for this, not {term.text}."
             is_plain = _leaves_no_room(term, rival, alignment)
             is_final = is_final or (rival.match.line.is_cell and rival.fit == 1)
@@ -50,10 +50,10 @@ def _against_figures(alignment: Alignment, asked: set[Term], concludes: bool) ->
 def _leaves_no_room(ours: Term, rival: Rival, alignment: Alignment) -> bool:
     """Whether the rival is surely what the claim's figure stands for."""
     theirs = rival.term
-    if ours in alignment.covered:
-        return rival.fit == 1
     if ours.days and absences.could_be_derived(ours, alignment):
         return False
+    if ours in alignment.covered:
+        return rival.fit == 1
     shares_a_neighbour = ours.before == theirs.before or ours.after == theirs.after
     is_only_one = sum(comparable(ours, term) for term in rival.match.line.terms) == 1
     return shares_a_neighbour or is_only_one
@@ -61,8 +61,10 @@ def _leaves_no_room(ours: Term, rival: Rival, alignment: Alignment) -> bool:
 
 def _against_names(alignment: Alignment, asked: set[Term], concludes: bool) -> Iterator[Objection]:
     missing = list(absences.missing_names(alignment, asked, inference=concludes))
+    if not concludes and (opener := absences.missing_opener(alignment)) and opener.kind == "word":
+        missing.append(opener)
     for term in alignment.terms:
-        if term.kind != "name" or (concludes and term not in missing):
+        if term not in missing and (concludes or term.kind != "name"):
             continue
         name = _written(run_of(term, alignment.terms), alignment.text)
         if not concludes and (rival := rival_name(term, alignment)):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from agent.report.checks.alignment import Alignment, Match
 from agent.report.checks.terms import Term
 from agent.report.checks.units import CURRENCIES
+from agent.report.checks.vocabulary import is_mutual
 
 _LINES_SEARCHED = 40
 _CLOSE = 0.75
@@ -34,6 +35,8 @@ def rival_figure(ours: Term, alignment: Alignment) -> Rival | None:
             near, scope = _said_of(theirs, match, subject)
             if not near or _is_about_another(theirs, match, subject - scope):
                 continue
+            if any(_sits_better(ours, own, theirs) for _, own in owners):
+                continue
             if not all(_is_displaced(own, home, theirs, subject, near, scope) for home, own in owners):
                 continue
             if not owners and _is_alone(theirs, match):
@@ -49,15 +52,27 @@ def rival_name(ours: Term, alignment: Alignment) -> Rival | None:
     rest = set(alignment.terms) - set(name)
     fit = {match: len(rest & match.covered) / max(1, len(rest)) for match in alignment.ranked}
     best = max(fit.values(), default=0)
-    if best < _CLOSE or any(ours in match.found and fit[match] >= best - 0.15 for match in fit):
+    close = [match for match in fit if fit[match] >= best - 0.15] if best >= _CLOSE else []
+    place = surroundings(name, alignment.terms)
+    owned = [
+        surroundings(run_of(own, match.line.terms), match.line.terms)
+        for match in close
+        for own in match.found.get(ours, [])
+    ]
+    # Where the line has our name as well, only the very same surroundings show that it belongs elsewhere.
+    is_unordered = {*place[1:3]} <= {",", "and", "or", ".", ""} or any(map(is_mutual, place[1:3]))
+    if place in owned or (owned and is_unordered):
         return None
-    for match in filter(lambda match: fit[match] == best, fit):
+    for match in filter(lambda match: fit[match] == best, close):
         for theirs in match.line.terms:
-            if theirs.kind == "name" and theirs not in match.repeated:
-                other = run_of(theirs, match.line.terms)
-                same_before, same_after = name[0].before == other[0].before, name[-1].after == other[-1].after
-                if (same_before and same_after) or (match.line.is_cell and best == 1):
-                    return Rival(theirs, match, best)
+            if theirs.kind != "name" or any(theirs in match.found.get(term, []) for term in name):
+                continue
+            other = surroundings(run_of(theirs, match.line.terms), match.line.terms)
+            is_spare = not owned and theirs not in match.repeated
+            if other == place or (
+                is_spare and (other[1:3] == place[1:3] or (match.line.is_cell and best == 1))
+            ):
+                return Rival(theirs, match, best)
     return None
 
 
@@ -80,6 +95,13 @@ def run_of(term: Term, terms: list[Term]) -> list[Term]:
     while last + 1 < len(terms) and _joined(terms[last], terms[last + 1]):
         last += 1
     return terms[first : last + 1]
+
+
+def surroundings(run: list[Term], terms: list[Term]) -> tuple[str, str, str, str]:
+    first, last = terms.index(run[0]), terms.index(run[-1])
+    previous = terms[first - 1].key if first else ""
+    following = terms[last + 1].key if last + 1 < len(terms) else ""
+    return previous, run[0].before, run[-1].after, following
 
 
 def _excludes(ours: Term, theirs: Term) -> bool:
@@ -136,6 +158,11 @@ def _is_about_another(theirs: Term, match: Match, unmatched: set[Term]) -> bool:
         for term in _clause(theirs, match)
         if term is not theirs
     )
+
+
+def _sits_better(ours: Term, own: Term, rival: Term) -> bool:
+    """ "The 2016 Olympics" is that, whatever else the sentence says of 2015."""
+    return ours.after == own.after != rival.after and len(ours.after) > 3
 
 
 def _is_displaced(

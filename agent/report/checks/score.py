@@ -6,10 +6,10 @@ from agent.reading.embedding import Embedder
 from agent.report.checks.alignment import Alignment
 
 # Both are printed by `python -m benchmarks.fit_support`.
-WORD_WEIGHTS = {"bias": -1.42, "close": 3.34, "together": -0.18}
-MEANING_WEIGHTS = {"bias": -2.36, "close": 3.19, "meaning": 2.11, "together": -0.58}
+WORD_WEIGHTS = {"bias": -1.42, "close": 3.34, "anywhere": 0.0}
+MEANING_WEIGHTS = {"bias": -2.36, "close": 3.19, "meaning": 2.11, "anywhere": 0.0}
 # Outside this band the meaning hardly ever changes the verdict, and is not worth its time.
-_UNCERTAIN = (0.35, 0.65)
+_UNCERTAIN = (0.4, 0.6)
 
 
 def support(alignment: Alignment, embedder: Embedder | None) -> float:
@@ -22,15 +22,10 @@ def support(alignment: Alignment, embedder: Embedder | None) -> float:
 
 
 def overlap(alignment: Alignment) -> dict[str, float]:
-    """The share of the claim that its two best lines repeat, and the share that three lines in a row do."""
+    """The share of the claim that its two best sentences or rows repeat, and the share that occurs at all."""
     spans = list(dict.fromkeys((match.page, match.line.span) for match in alignment.chosen))[:2]
     close = {term for m in alignment.chosen if (m.page, m.line.span) in spans for term in m.covered}
-    matches = alignment.matches
-    stretches = (
-        {term for match in matches[at : at + 3] for term in match.covered} for at in range(len(matches))
-    )
-    together = max(stretches, key=len).union(matches[0].found)  # a page opens with its subject
-    return {"close": alignment.share(close), "together": alignment.share(together)}
+    return {"close": alignment.share(close), "anywhere": alignment.share(alignment.covered)}
 
 
 def plain_words_found(alignment: Alignment) -> float:

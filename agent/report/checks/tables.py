@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from agent.reading.tables import FIGURE, YEAR, is_header
+from agent.reading.tables import FIGURE, YEAR, is_header, merge_headers
 
 _YEARS = re.compile(r"(?:^|\s)((?:(?:19|20)\d\d\s+)+(?:19|20)\d\d)\s*$")
 _AMOUNT = re.compile(r"(?:[$€£] ?)?\(?[-−]?\d[\d.,]*\)? ?%?|—")
@@ -33,6 +33,23 @@ def header_of(line: str) -> list[str]:
         return names if is_header(names) else []
     years = _YEARS.search(line[-200:])
     return ["", *years[1].split()] if years else []
+
+
+def is_over_columns(names: list[str], header: list[str], previous: str) -> bool:
+    """Whether a row of words is a header rather than one more row of the table before it."""
+    has_years = all(map(YEAR.fullmatch, names[1:]))
+    return not names[0] or has_years or previous.endswith((".", ":")) or _is_part_of(header, names)
+
+
+def stacked(header: list[str], row: list[str], *, is_next: bool) -> list[str]:
+    """The header after one more of its rows, which the passage's context may have given already."""
+    if _is_part_of(header, row):
+        return header
+    return merge_headers([header, row]) if is_next else row
+
+
+def _is_part_of(header: list[str], row: list[str]) -> bool:
+    return len(row) <= len(header) and all(name in known for name, known in zip(row, header, strict=False))
 
 
 def cells(line: str, header: list[str]) -> list[Cell]:

@@ -22,6 +22,7 @@ _DERIVED = re.compile(
     r"\w{4,}(?:ly|ing|ed|tions?|sions?|ments?|ness|ity|ities|ous|ive|ful|able|ical|ists?|ism)"
 )
 _GERMAN_NOUN = re.compile(r"(?:d(?:er|ie|as|e[mns])|k?eine?[mnrs]?|[iavz]u?m|zur|(?:sein|ihr)\w*) ")
+_OPENING = re.compile(r"(?:^[\W\d]*|[.:!?|\"“]\W*)\Z")
 _CELL = re.compile(r"[^:\n]{1,120}, (?P<column>[^:,\n]{1,80}): \S")
 _NEGATION_REACH = 2  # terms
 
@@ -175,6 +176,6 @@ def _is_name(match: re.Match[str], language: str, in_column: bool) -> bool:
         return True
     if language == "de" and (vocabulary.is_common(word) or _GERMAN_NOUN.search(lead.lower()[-5:])):
         return False
-    if in_column or re.search(r"(?:^|[.:!?|\"“])[\W\d]*\Z", lead):
+    if in_column or _OPENING.search(match.string, max(0, match.start() - 8), match.start()):
         return not (in_column or vocabulary.is_common(word) or _DERIVED.fullmatch(word))
     return True

@@ -30,8 +30,7 @@ ABSOLUTES = _set("all every always only never entirely exclusively sole solely f
 CLAUSE_BREAKS = _set(
     ", ; ( ) — ， ； 、 and but while whereas although though versus vs compared und et aber"
 )
-# "A married B" is as true as "B married A".
-MUTUAL = _set(
+_MUTUAL = _set(
     "and or with between is are was were as vs versus v married marry marries met meets played plays faced "
     "borders joined equals said says called named known alias und et"
 )
@@ -49,6 +48,11 @@ def sense(stem: str) -> str:
 
 def opposites(key: str) -> frozenset[str]:
     return _opposites().get(key, frozenset())
+
+
+def is_mutual(key: str) -> bool:
+    """ "A married B" is as true as "B married A"."""
+    return key in _mutual()
 
 
 def is_common(word: str) -> bool:
@@ -80,6 +84,11 @@ def _senses() -> dict[str, str]:
 def _opposites() -> dict[str, frozenset[str]]:
     lines = [{words(side)[0] for side in line.split("|")} for line in _lines("senses")]
     return {key: frozenset(keys - {key}) for keys in lines for key in keys}
+
+
+@cache
+def _mutual() -> frozenset[str]:
+    return _MUTUAL | {sense(stem) for stem in words(" ".join(_MUTUAL))}
 
 
 @cache

@@ -51,6 +51,8 @@ class Literals:
     def __init__(self, tree: ast.Module) -> None:
         self._tree = tree
         self._parents = {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
+        functions = (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef))
+        self._parameters = {each.name: [given.arg for given in each.args.args] for each in functions}
 
     def __iter__(self) -> Iterator[Written]:
         return self._within(self._tree)
@@ -91,15 +93,16 @@ class Literals:
                 yield Written(node, written, values, frozenset(roles))
 
     def _roles(self, node: ast.AST, value: float, followed: set[str]) -> list[Role]:
+        if name := self._name_given_to(node):
+            uses = [] if name in followed else self._uses(name)
+            followed.add(name)
+            return [role for use in uses for role in self._roles(use, value, followed)]
         parent = self._parents[node]
         match parent:
             case ast.UnaryOp() | ast.IfExp():
                 return self._roles(parent, value, followed)
             case ast.Call(args=[only]) if only is node and called(parent) in ("Decimal", "float", "int"):
                 return self._roles(parent, value, followed)
-            case ast.Assign(targets=[ast.Name(name)]) | ast.AnnAssign(target=ast.Name(name)):
-                uses = [] if name in followed else self._uses(name)
-                return [role for use in uses for role in self._roles(use, value, followed | {name})]
             case ast.BinOp() if value <= SMALL and self._is_position(parent):
                 return ["position"]
             case ast.BinOp(op=op, right=right) | ast.AugAssign(op=op, value=right):
@@ -111,6 +114,22 @@ class Literals:
         if value <= SMALL and self._is_position(node):
             return ["position"]
         return ["bound" if isinstance(parent, ast.Compare) else "value"]
+
+    def _name_given_to(self, node: ast.AST) -> str | None:
+        """The variable or parameter that takes this value, whose uses then decide its role."""
+        parent = self._parents[node]
+        match parent, self._parents.get(parent):
+            case ast.Assign(targets=[ast.Name(name)]) | ast.AnnAssign(target=ast.Name(name)), _:
+                return name
+            case ast.Tuple() | ast.List(), ast.For(ast.Name(name)) | ast.comprehension(ast.Name(name)):
+                return name
+            case ast.Tuple(values), ast.Assign(targets=[ast.Tuple(targets)]):
+                return _paired(
+                    node, values, [each.id if isinstance(each, ast.Name) else "" for each in targets]
+                )
+            case ast.Call(ast.Name(function), values), _:
+                return _paired(node, values, self._parameters.get(function, []))
+        return None
 
     def _is_position(self, node: ast.AST) -> bool:
         """An index, a length or a number of digits."""
@@ -135,6 +154,10 @@ class Literals:
 
     def _is_read(self, name: ast.Name) -> bool:
         return isinstance(name.ctx, ast.Load) or isinstance(self._parents[name], ast.AugAssign)
+
+
+def _paired(node: ast.AST, values: list[ast.expr], names: list[str]) -> str | None:
+    return next((name for value, name in zip(values, names, strict=False) if value is node), None)
 
 
 def _operand_role(op: ast.operator, is_right: bool, operation: ast.AST) -> Role:

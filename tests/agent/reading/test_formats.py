@@ -66,6 +66,15 @@ def test_a_table_reads_the_same_however_it_was_saved(content, name):
     assert last.context.endswith("Port | Cargo (kt) | Depth")
 
 
+def test_groups_over_a_header_and_units_under_it_become_part_of_it():
+    text = read("Trade\n,2023,,2024,\nPort,In,Out,In,Out\n,kt,kt,kt,kt\nNorth,1,2,3,4\n", "a.csv").text
+    assert text.endswith("Port | 2023 In kt | 2023 Out kt | 2024 In kt | 2024 Out kt\nNorth | 1 | 2 | 3 | 4")
+
+
+def test_colour_codes_are_dropped_from_a_log():
+    assert read("\x1b[32mPassed\x1b[0m in the end.").text == "Passed in the end."
+
+
 def test_an_unclosed_quote_does_not_swallow_the_rows_after_it():
     assert read('Port,Cargo\n"North,1\nSouth,2\n', "a.csv").text.endswith("\nSouth | 2")
 

@@ -216,7 +216,7 @@ async def test_a_run_resumes_from_any_saved_step(thread, model):
 
 
 async def test_an_overflow_folds_the_turns_and_keeps_the_notes(thread, model):
-    model.script(plan(), read(focus="tour budget"), note, OVERFLOW, answer())
+    model.script(plan(), read() + read(focus="tour gate"), note, OVERFLOW, answer())
     report = await thread.ask()
     overflowing, folded = model.requests[3:]
     assert len(folded.text) < len(overflowing.text)

@@ -96,6 +96,18 @@ async def test_a_worker_that_was_taken_for_dead_still_answers_once(bot, chat, lo
     assert [type(message.content) for message in chat.messages] == [Progress, Answer]
 
 
+async def test_a_job_goes_on_when_dbos_loses_its_workflow(bot, chat, loop):
+    loop.hold()
+    await chat.say("How tall?")
+    await until(lambda: loop.reached("read"))
+    await DBOS.delete_workflow_async((await chat.nth(Progress)).content.job_id)
+    loop.release()
+    await settled(bot)
+
+    assert [step for _, step in loop.entered] == ["plan", "read", "report"]
+    assert len(chat.shown(Answer)) == 1
+
+
 async def test_a_full_disk_pauses_a_job_and_refuses_new_ones(bot, chat, loop):
     loop.hold("plan")
     await chat.say("Long? " * 600)

@@ -47,8 +47,7 @@ def says(report, sentence):
 
 async def test_a_plain_question_costs_one_search_and_gets_one_quote(thread, web):
     report = await thread.ask(QUESTION)
-    assert len(quoted(report)) == 1
-    assert says(report, BUDGET)
+    assert quoted(report) == [BUDGET]
     assert (report.mode, report.coverage.level, web.queries) == ("quotes", "good", [QUESTION])
 
 
@@ -91,6 +90,17 @@ async def test_a_side_without_a_source_is_named(thread):
 async def test_nothing_is_quoted_when_nothing_bears_on_the_question(thread, question):
     report = await thread.ask(question)
     assert (report.citations, report.coverage.level) == ([], "none")
+
+
+async def test_a_passage_that_barely_fits_is_not_hopped_from(thread, web):
+    await thread.ask("Which bridge player won the football world cup, and who built his house?")
+    assert not any("Lindqvist" in query for query in web.queries)
+
+
+async def test_a_row_of_a_table_is_quoted_without_the_others(thread, web):
+    rows = ["Vehicle | Toll", "Car | 40 kroner", "Lorry | 110 kroner", "Bus | 90 kroner"]
+    web.add(page("https://tolls.example/", "Skarvik Bridge tolls", "\n".join(rows)))
+    assert quoted(await thread.ask("How much is the toll for a lorry on the Skarvik Bridge?"))[0] == rows[2]
 
 
 async def test_a_follow_up_is_answered_from_the_pages_already_read(thread, web):

@@ -1,0 +1,1 @@
+"""Footnote beside gpt-researcher, in a world with fixed delays."""

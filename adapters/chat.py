@@ -140,7 +140,10 @@ class Chat(Protocol):
     edits_per_minute: int  # in one workspace
 
     async def connect(self, inbox: Inbox) -> list[str]:
-        """Starts listening, and says which features are off and why. A wrong token raises `InputError`."""
+        """Starts listening, and says which features are off and why. A wrong token raises `InputError`.
+
+        After an outage it keeps trying in the background, and `problem` says so meanwhile.
+        """
 
     async def close(self) -> None: ...
 
@@ -170,7 +173,7 @@ class Chat(Protocol):
         """Sends a part marked with `key`, and gives its id. A rejected layout is sent as plain text."""
 
     async def find(self, place: Place, key: str) -> str | None:
-        """The id of the part that was posted with this key, if one was."""
+        """The id of the part that was posted with this key, if one was. `Gone` if the place is no more."""
 
     async def edit(self, place: Place, message_id: str, part: Part) -> None: ...
 

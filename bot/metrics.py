@@ -1,5 +1,7 @@
 """What `/metrics` shows. Counters are this process's own; gauges come from the store that all share."""
 
+import asyncio
+import time
 from contextlib import suppress
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
@@ -8,6 +10,8 @@ from agent.report.types import Report
 from storage import outbox, queue
 from storage.sql import StoreError
 from storage.store import Store
+
+TICK_SECONDS = 0.025
 
 
 class Metrics:
@@ -32,6 +36,18 @@ class Metrics:
         self._slots = Gauge("footnote_slots", "Jobs that all workers can run at once.", registry=registry)
         self._outbox = Gauge("footnote_outbox", "Messages that wait to be posted.", registry=registry)
         self._up = Gauge("footnote_up", "Whether a connection works.", ["part"], registry=registry)
+        self._stall = Gauge(
+            "footnote_longest_stall_seconds", "The event loop's longest delay so far.", registry=registry
+        )
+
+    async def time_stalls(self) -> None:
+        """While the event loop stalls, no question is acknowledged and no chat gets its heartbeat."""
+        longest = 0.0
+        while True:
+            due = time.monotonic() + TICK_SECONDS
+            await asyncio.sleep(TICK_SECONDS)
+            longest = max(longest, time.monotonic() - due)
+            self._stall.set(longest)
 
     def job_ended(self, report: Report | None, *, failed: bool) -> None:
         self._endings.labels(report.ending if report else "failed" if failed else "stopped").inc()

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 
 import uvicorn
 
-from adapters.chat import Chat, ChatError
+from adapters.chat import Chat
 from adapters.web.app import create_app
 from adapters.web.guard import Guard, is_loopback
 from agent.errors import InputError
@@ -20,17 +20,11 @@ from bot.platforms import configured_chats
 from bot.settings import Settings
 
 
-def run_server(settings: Settings, host: str, port: int) -> int:
-    """Gives the exit status."""
+def run_server(settings: Settings, host: str, port: int) -> None:
     chats, left_out = configured_chats(settings)
     with _listen(settings, host, port) as listener:
         logs.configure(settings)
-        try:
-            asyncio.run(_serve_until_signalled(settings, chats, left_out, listener))
-        except ChatError as error:
-            _say(f"A chat platform could not be reached, so start Footnote again later: {error}")
-            return 1
-    return 0
+        asyncio.run(_serve_until_signalled(settings, chats, left_out, listener))
 
 
 async def _serve_until_signalled(
@@ -48,6 +42,7 @@ async def _serve(
     settings: Settings, chats: list[Chat], left_out: dict[str, str], listener: socket.socket
 ) -> None:
     async with open_bot(settings, chats) as bot:
+        bot.node.spawn("stalls", bot.counters.time_stalls)
         routers = [router for chat in bot.chats.values() if (router := getattr(chat, "router", None))]
         token = settings.api_token.get_secret_value() if settings.api_token else None
         guard = Guard(token, settings.api_requests_per_minute)
@@ -87,7 +82,8 @@ def _listen(settings: Settings, host: str, port: int) -> socket.socket:
 
 def _announce(bot: Bot, left_out: dict[str, str], listener: socket.socket) -> None:
     for platform, features_off in bot.features_off.items():
-        _say(f"{platform.title()}: connected.")
+        problem = bot.chats[platform].problem()
+        _say(f"{platform.title()}: {f'not connected yet. {problem}' if problem else 'connected.'}")
         for feature in features_off:
             _say(f"{platform.title()}: {feature}")
     for platform, reason in (left_out | bot.refused).items():

@@ -57,9 +57,9 @@ class Connection:
         if self._listener and not self._pause:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._listener.hearing.wait(), START_SECONDS)
-        if problem := self.problem():
-            return [*notices, problem]
-        return notices if self.listener.guilds else [*notices, diagnosis.not_invited(self.listener)]
+        if self.problem() or self.listener.guilds:
+            return notices
+        return [*notices, diagnosis.not_invited(self.listener)]
 
     async def close(self) -> None:
         if self._task:

@@ -21,18 +21,13 @@ from adapters.chat import (
 )
 from adapters.slack import credentials, files
 from adapters.slack.api import Api, Refused
-from adapters.slack.directory import Directory
-from adapters.slack.history import History
-from adapters.slack.inbound import Translator, message_of
-from adapters.slack.listeners import Listeners
-from adapters.slack.outbound import Sender
+from adapters.slack.connection import Connection
+from adapters.slack.inbound import message_of
 from adapters.slack.render import opening, render
 from adapters.slack.socket_mode import SocketMode
 from adapters.slack.webhook import Webhook
 from agent.errors import InputError
 from agent.question import Remark
-
-_CLOSING_SECONDS = 3
 
 
 class SlackChat:
@@ -54,49 +49,29 @@ class SlackChat:
         """An `app_token` chooses Socket Mode. `roles` are the user groups that a `Person` is looked up in."""
         self._api = Api(bot_token, api_url)
         self._app_token = app_token
-        self._command = command
         self._groups = [role for role in roles if not role.isdecimal()]  # the numbers are Discord's roles
-        self._listeners: Listeners | None = None
-        self._transport: SocketMode | Webhook
+        transport: SocketMode | Webhook
         self.router: APIRouter | None = None
         if app_token:
-            self._transport = SocketMode(app_token, api_url, ping_seconds)
+            transport = SocketMode(app_token, api_url, ping_seconds)
         elif signing_secret:
-            self._transport = Webhook(signing_secret)
-            self.router = self._transport.router
+            transport = Webhook(signing_secret)
+            self.router = transport.router
         else:
             raise InputError(
                 "Slack has no way to reach the bot: set SLACK_APP_TOKEN for Socket Mode, "
                 "or SLACK_SIGNING_SECRET for HTTP."
             )
+        self._connection = Connection(self._api, transport, command, self._groups)
 
     async def connect(self, inbox: Inbox) -> list[str]:
-        try:
-            return await self._connect(inbox)
-        except BaseException:
-            await self.close()
-            raise
-
-    async def _connect(self, inbox: Inbox) -> list[str]:
-        identity = await credentials.identify(self._api)
-        if missing := credentials.missing_essentials(identity):
-            raise InputError(missing[0])
-        self._directory = Directory(self._api, identity, self._groups)
-        translator = Translator(self._api, identity, self._directory)
-        self._history = History(self._api, identity, self._directory, translator)
-        self._sender = Sender(self._api, self._history)
-        self._listeners = Listeners(self._api, identity, translator, inbox, self._command)
-        await self._transport.open(self._listeners.app)
-        return credentials.missing_features(identity, self._groups)
+        return await self._connection.open(inbox)
 
     async def close(self) -> None:
-        await self._transport.close()
-        if self._listeners:
-            await self._listeners.finish(_CLOSING_SECONDS)
-        await self._api.aclose()
+        await self._connection.close()
 
     def problem(self) -> str | None:
-        return self._transport.problem() or self._api.problem
+        return self._connection.problem()
 
     async def diagnose(self) -> list[str]:
         """Each wrong token or missing scope, with its fix. Needs no `connect`."""
@@ -109,41 +84,41 @@ class SlackChat:
         if incoming.kind in ("mention", "thread") and not private:
             return _under(place, message_of(incoming))
         if private:
-            place = await self._sender.direct_place(incoming)
+            place = await self._connection.session.sender.direct_place(incoming)
         elif incoming.kind == "verify":
             place = _under(place, message_of(incoming))
         asked = "asked for a fact-check" if incoming.kind == "verify" else "asked"
         part = opening(f"{incoming.person.name} {asked}:", title)
         key = hashlib.sha256(incoming.id.encode()).hexdigest()[:32]
-        posted = await self._sender.open_with(place, part, key)
+        posted = await self._connection.session.sender.open_with(place, part, key)
         return place if place.channel.startswith("D") else _under(place, posted)
 
     async def earlier_messages(self, incoming: Incoming) -> list[Remark]:
         with suppress(Refused):  # `connect` has said which conversations it may not read
-            return await self._history.before(incoming)
+            return await self._connection.session.history.before(incoming)
         return []
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
         return await files.download(self._api, attachment.reference, max_bytes)
 
     async def time_zone(self, person: Person) -> str | None:
-        return await self._directory.time_zone(person.id)
+        return await self._connection.session.directory.time_zone(person.id)
 
     def render(self, content: Answer | Notice | Progress) -> list[Part]:
         return render(content)
 
     async def post(self, place: Place, part: Part, key: str) -> str:
-        return await self._sender.post(place, part, key)
+        return await self._connection.session.sender.post(place, part, key)
 
     async def find(self, place: Place, key: str) -> str | None:
-        return await self._history.find(place, key)
+        return await self._connection.session.history.find(place, key)
 
     async def edit(self, place: Place, message_id: str, part: Part) -> None:
-        await self._sender.edit(place, message_id, part)
+        await self._connection.session.sender.edit(place, message_id, part)
 
     async def whisper(self, origin: Origin, content: Notice | Quotes) -> None:
         for part in render(content):
-            await self._sender.whisper(origin, part)
+            await self._connection.session.sender.whisper(origin, part)
 
 
 def _under(place: Place, message: str) -> Place:

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from adapters.chat import Incoming, Place
+from adapters.chat import Gone, Incoming, Place
 from adapters.slack import markup
 from adapters.slack.api import Api, Json, Refused
 from adapters.slack.credentials import Identity
@@ -31,6 +31,8 @@ class History:
     async def find(self, place: Place, key: str) -> str | None:
         try:
             messages = await (self._thread(place) if place.thread else self._channel(place, limit=200))
+        except Gone:
+            raise
         except Refused:
             return None  # where the bot may not read, posting twice is better than not at all
         for message in filter(self._is_own, messages):

@@ -73,10 +73,13 @@ async def _open(chat: Chat, asked: Asked, title: str) -> Place:
 
 
 async def _remarks(chat: Chat, asked: Asked) -> list[Remark]:
-    if asked.repeats or asked.incoming.kind in ("command", "verify", "direct"):
+    incoming = asked.incoming
+    # A DM holds only what the bot has heard. A thread in one starts with no memory of the message above it.
+    is_known = incoming.kind == "direct" and not incoming.place.thread
+    if asked.repeats or is_known or incoming.kind in ("command", "verify"):
         return []
     try:
-        remarks = await insist(lambda: chat.earlier_messages(asked.incoming), 5)
+        remarks = await insist(lambda: chat.earlier_messages(incoming), 5)
     except ChatError as error:
         log.warning("The earlier messages could not be read: %s", error)
         return []

@@ -91,7 +91,7 @@ class Researcher:
         ]
 
     def read(self, topic, request):
-        return [call("read", url=topic.url, focus=topic.answer)]
+        return [call("read", url=topic.url, focus="oak piles" if topic is SURVEY else topic.answer)]
 
     def write(self, topic, request):
         def backed(text):
@@ -99,7 +99,6 @@ class Researcher:
 
         if topic is not SURVEY:
             return call("compile_report", answer=[backed(topic.answer)])
+        findings = [backed(pier) for pier in PIERS]
         cell = backed(PIERS[0]) | {"row": "Pier 101", "column": "Piles", "text": "301 oak piles"}
-        return call(
-            "compile_report", answer=[backed(topic.answer)], findings=list(map(backed, PIERS)), table=[cell]
-        )
+        return call("compile_report", answer=[backed(topic.answer)], findings=findings, table=[cell])

@@ -107,7 +107,7 @@ async def test_an_outage_at_the_start_is_waited_out(driver, connect, no_backoff)
 
     driver.server.spoilers.append(outage)
     chat = await connect()
-    assert chat.notices == ["Discord is having trouble (HTTP 503). I will keep trying."]
+    assert chat.problem() == "Discord is having trouble (HTTP 503). I will keep trying."
     place = Place(platform="discord", workspace=driver.workspace, channel=driver.channel.channel)
     with pytest.raises(TryLater):
         await chat.post(place, chat.render(Notice(text="Hello"))[0], "key")
@@ -118,5 +118,5 @@ async def test_an_outage_at_the_start_is_waited_out(driver, connect, no_backoff)
 async def test_a_crash_loop_cannot_use_up_the_days_sessions(driver, connect):
     driver.server.sessions_left = 100
     chat = await connect()
-    assert "waits 432 s" in chat.problem() and chat.notices == [chat.problem()]
+    assert "waits 432 s" in chat.problem()
     assert not driver.server.identified

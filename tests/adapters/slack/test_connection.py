@@ -4,11 +4,11 @@ import time
 import httpx
 import pytest
 
-from adapters.chat import Notice, Place, TryLater
+from adapters.chat import Notice, Person, Place, TryLater
 from adapters.slack.chat import SlackChat
 from agent.errors import InputError
 from tests.standins.slack_delivery import signed_headers
-from tests.standins.slack_workspace import APP_TOKEN, BOT_TOKEN, GENERAL, GROUP, TEAM
+from tests.standins.slack_workspace import ANN, APP_TOKEN, BOT_TOKEN, GENERAL, GROUP, TEAM
 
 over_http = pytest.mark.parametrize("mode", ["http"])
 CHALLENGE = json.dumps({"type": "url_verification", "challenge": "abc"}).encode()
@@ -41,16 +41,24 @@ def test_a_bot_token_alone_is_not_enough(slack):
         SlackChat(bot_token=BOT_TOKEN, api_url=slack.api_url)
 
 
-async def test_after_an_outage_at_the_start_it_can_connect_again(slack, host, inbox):
-    chat = host.new_chat()
-    slack.fail("auth.test", times=2)
-    assert "network" in (await chat.diagnose())[0]
-    with pytest.raises(TryLater):
-        await chat.connect(inbox)
-    assert chat.problem()
-    assert (await chat.connect(inbox), chat.problem(), await chat.diagnose()) == ([], None, [])
-    await chat.close()
-    assert chat.problem()
+@pytest.mark.parametrize("method", ["auth.test", "apps.connections.open"])
+async def test_an_outage_at_the_start_is_waited_out(slack, connect, hear, method):
+    outage = slack.fail(method, times=float("inf"))
+    chat = await connect()
+    assert "HTTP 503" in chat.problem() and "keep trying" in chat.problem()
+    assert "HTTP 503" in (await chat.diagnose())[0]
+    outage.times = 0
+    await slack.until(lambda: not chat.problem())
+    slack.mention("Who built it?")
+    assert (await hear()).text == "Who built it?"
+
+
+async def test_a_token_found_wrong_after_an_outage_shows_in_the_health(slack, connect):
+    slack.fail("auth.test")
+    chat = await connect(bot_token="xoxb-wrong")
+    await slack.until(lambda: "Slack rejected SLACK_BOT_TOKEN" in chat.problem())
+    with pytest.raises(TryLater, match="SLACK_BOT_TOKEN"):  # so that reports wait for a new one
+        await chat.time_zone(Person(id=ANN))
 
 
 async def test_missing_scopes_are_listed_and_only_an_essential_one_stops_it(slack, host, inbox):

@@ -52,6 +52,12 @@ async def test_a_key_is_found_on_a_later_page_and_only_on_the_bots_own_message(s
     assert await chat.post(thread, part, "j/0") == await chat.find(thread, "j/0")
 
 
+async def test_looking_in_a_thread_that_is_no_more_says_so(slack, chat, thread):
+    slack.delete(slack.workspace.message(thread.channel, thread.thread))
+    with pytest.raises(Gone, match="thread has been deleted"):
+        await chat.find(thread, "j/0")
+
+
 async def test_a_rate_limit_says_how_long_to_wait(slack, chat, thread, part):
     slack.fail("chat.postMessage", status=429, retry_after=7)
     with pytest.raises(TryLater) as raised:

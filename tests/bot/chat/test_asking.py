@@ -80,6 +80,16 @@ async def test_earlier_messages_are_context_and_their_loss_is_not_fatal(bot, cha
     assert [question.remarks for question, _, _ in loop.started] == [chat.remarks, []]
 
 
+async def test_a_thread_in_a_dm_knows_the_message_that_it_hangs_from(bot, chat, loop):
+    chat.remarks = [Remark(author="Footnote", text="It is 42 m tall.")]
+    await chat.say("How tall?", place("dm-ada"), kind="direct")
+    await chat.nth(Answer)
+    await chat.say("Why so tall?", place("dm-ada", thread="report"), kind="direct")
+    await chat.nth(Answer, 2)
+
+    assert [question.remarks for question, _, _ in loop.started] == [[], chat.remarks]
+
+
 async def test_each_file_is_read_or_named_with_a_reason(bot, chat, loop):
     chat.files["1"] = b"%PDF"
     sizes = {"a.pdf": 4, "gone.pdf": None, "huge.pdf": 10**9}

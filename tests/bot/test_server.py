@@ -1,14 +1,8 @@
 """`footnote serve` as a process of its own, which can be killed."""
 
 import json
-import os
-import re
-import signal
 import socket
-import subprocess
-import sys
 from contextlib import ExitStack
-from pathlib import Path
 
 import httpx
 import pytest
@@ -22,33 +16,12 @@ from bot.settings import Settings
 from storage import jobs
 from tests.standins.chat import settled, until
 from tests.standins.model import HANG, KEY, ModelServer, call
+from tests.standins.server import Server
 from tests.standins.slack import Slack
 
 URL = "https://example.com/lighthouse"
 QUESTION = "How tall is the Kestrel lighthouse?"
 FACT = "The Kestrel lighthouse is 42 metres tall."
-
-
-class Server(subprocess.Popen):
-    def __init__(self, log, environment):
-        self.log = log
-        command = [Path(sys.executable).with_name("footnote"), "serve", "--port", "0"]
-        with log.open("w") as output:
-            super().__init__(command, env=os.environ | environment, stderr=output, start_new_session=True)
-
-    @property
-    def said(self):
-        return self.log.read_text()
-
-    async def ready(self):
-        await until(lambda: "is ready" in self.said or self.poll() is not None, 120)
-        assert self.poll() is None, self.said
-        return re.search(r"is ready at (\S+)", self.said)[1]
-
-    def kill(self):
-        if self.poll() is None:
-            os.killpg(self.pid, signal.SIGKILL)
-        self.wait()
 
 
 @pytest.fixture
@@ -60,13 +33,7 @@ def corpus(tmp_path):
 @pytest.fixture
 def serve(tmp_path):
     with ExitStack() as servers:
-
-        def serve(**environment):
-            server = Server(tmp_path / f"{os.urandom(4).hex()}.log", environment)
-            servers.callback(server.kill)
-            return server
-
-        yield serve
+        yield lambda **environment: servers.enter_context(Server(tmp_path, environment))
 
 
 async def test_a_question_outlives_kill_9_and_sigterm_and_is_answered_once(serve, corpus, monkeypatch):
@@ -107,7 +74,7 @@ async def test_a_question_outlives_kill_9_and_sigterm_and_is_answered_once(serve
         assert len(model.requests) == 5  # three, and the two that were in flight
 
     logs = first.said + second.said
-    entries = [json.loads(line) for line in logs.splitlines() if line.startswith("{")]
+    entries = first.entries + second.entries
     assert "Discord: not started. DISCORD_BOT_TOKEN is not set." in logs
     assert len({entry["job"] for entry in entries if entry["message"] == "The job is running."}) == 1
     assert not [entry for entry in entries if entry["level"] == "error"]

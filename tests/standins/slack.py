@@ -75,8 +75,11 @@ class Slack(People):
 
     def reports(self, thread=None):
         """Those of them that are a report, or a part of one."""
+        return self.marked("report", thread)
+
+    def marked(self, kind, thread=None):
         kinds = [(m, m.options.get("metadata", {}).get("event_payload", {})) for m in self.posts(thread)]
-        return [message for message, mark in kinds if mark.get("kind") == "report"]
+        return [message for message, mark in kinds if mark.get("kind") == kind]
 
     def calls(self, method):
         return [call for call in list(self.api.calls) if call.method == method]

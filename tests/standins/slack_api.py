@@ -67,6 +67,7 @@ class WebApi:
         self.calls, self.faults, self.violations = [], [], []
         self.tickets = set()  # each opens one socket
         self.on_post = lambda message: None
+        self.mishap = lambda method: None  # may give a `Fault` for any call
         self._recent = defaultdict(list)
         self._uploads = {}
 
@@ -75,7 +76,7 @@ class WebApi:
         call = Call(method, arguments, time.monotonic())
         self.calls.append(call)
         fault = next((fault for fault in self.faults if fault.matches(method, arguments)), None)
-        if not fault:
+        if not (fault := fault or self.mishap(method)):
             return self._answer(call, request)
         fault.times -= 1
         if fault.delay is not None:

@@ -26,6 +26,8 @@ class Delivery:
     attempts: int = 0
     acknowledged: bool = False
     given_up: bool = False
+    sent_at: float = field(default_factory=time.monotonic)
+    seconds_to_acknowledge: float = float("inf")
 
 
 @dataclass(eq=False)
@@ -90,6 +92,7 @@ class Courier:
             except (aiohttp.ClientError, OSError):
                 continue
             if delivery.acknowledged:
+                delivery.seconds_to_acknowledge = time.monotonic() - delivery.sent_at
                 return
         delivery.given_up = True
 

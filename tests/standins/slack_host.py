@@ -11,6 +11,11 @@ from adapters.slack.chat import SlackChat
 from tests.standins.slack_workspace import APP_TOKEN, BOT_TOKEN, SIGNING_SECRET
 
 
+def speed_up(chat, speed):
+    chat.seconds_between_edits /= speed
+    chat.edits_per_minute *= speed
+
+
 class Host:
     def __init__(self, slack, mode):
         self.slack = slack
@@ -22,8 +27,7 @@ class Host:
         chat = SlackChat(
             **{"bot_token": BOT_TOKEN, "api_url": self.slack.api_url} | self._receiving | options
         )
-        chat.seconds_between_edits /= self.slack.api.speed
-        chat.edits_per_minute *= self.slack.api.speed
+        speed_up(chat, self.slack.api.speed)
         if chat.router:
             self._app = FastAPI()
             self._app.include_router(chat.router)

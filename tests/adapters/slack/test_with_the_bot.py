@@ -1,12 +1,7 @@
 """The real bot on the stand-in: at Slack's real edit rate, as a process that is killed, and in the docs."""
 
 import json
-import os
 import re
-import socket
-import subprocess
-import sys
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -15,6 +10,7 @@ from adapters.slack.manifest import GROUPS_SCOPE, manifest, manifest_link
 from bot.app import open_bot
 from bot.settings import Settings
 from tests.standins.research import PacedLoop
+from tests.standins.server import Server
 from tests.standins.slack import Slack
 from tests.standins.slack_crowd import JOBS, most_edits_in_a_minute, run_crowd
 from tests.standins.slack_workspace import BOT
@@ -43,29 +39,17 @@ async def test_twenty_jobs_stay_inside_the_edit_rate():
     assert not [call for call in slack.api.calls if call.error]
 
 
-@contextmanager
-def serving(environment, port):
-    command = [sys.executable, "-c", "from bot.cli import main; main()", "serve", "--port", str(port)]
-    with subprocess.Popen(command, env=os.environ | environment | {"PYTHONPATH": str(ROOT)}) as process:
-        try:
-            yield
-        finally:
-            process.kill()
-
-
-@pytest.mark.parametrize("mode", ["socket", "http"])
-async def test_a_server_killed_while_it_posts_the_report_posts_it_once(slack, corpus, mode):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    environment = slack.environment if mode == "socket" else slack.http_environment(port)
-    environment["FOOTNOTE_CORPUS"] = str(corpus)
-    slack.courier.retry_pauses = [0.2] * 300  # until the server is up
-    slack.fail("chat.postMessage", containing="1932", delay=60)
-    with serving(environment, port):
+async def test_a_server_killed_while_it_posts_the_report_posts_it_once(slack, corpus, tmp_path):
+    """Over HTTP. The test of random kills uses Socket Mode."""
+    environment = slack.http_environment(0) | {"FOOTNOTE_CORPUS": str(corpus)}
+    slack.fail("chat.postMessage", containing="1932", delay=600)
+    with Server(tmp_path, environment) as server:
+        slack.courier.request_url = f"{await server.ready()}/slack/events"
         asked = slack.mention("When did the Skarvik Bridge open?")
         await slack.until(slack.reports, 60)
-    slack.say("Who built the bridge?", thread=asked.ts)
-    with serving(environment, port):
+    with Server(tmp_path, environment) as server:
+        slack.courier.request_url = f"{await server.ready()}/slack/events"
+        slack.say("Who built the bridge?", thread=asked.ts)
         await slack.until(lambda: "Lindqvist" in slack.reports()[-1].text and slack.reports()[1:], 60)
     assert len(slack.reports(asked.ts)) == 2
 

@@ -1,0 +1,1 @@
+"""Whether a server loses questions, stalls, leaks or slows down: see docs/operations.md."""

@@ -86,7 +86,8 @@ def _load(path: Path) -> tuple[bytes, str]:
 
 def _as_json(document: Document, passages: list[Passage]) -> str:
     fields = document.model_dump(mode="json", exclude={"passages"})
-    return json.dumps(fields | {"passages": [passage.model_dump() for passage in passages]})
+    shown = [passage.model_dump(include={"text", "page", "context"}) for passage in passages]
+    return json.dumps(fields | {"passages": shown})
 
 
 def _print(document: Document, passages: list[Passage], whole: bool) -> None:

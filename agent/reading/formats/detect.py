@@ -27,6 +27,7 @@ HTML_PART = re.compile(
     r"(?i)\s*<(?:!--|(?:div|p|h[1-6]|table|article|main|section|script|style|ul|pre)[\s>])"
 )
 MARKDOWN = re.compile(r"(?m)^(?:#{1,4} \S.*\n\n|```\w*$|\|? ?:?-{3,}:? ?\|)")
+FENCED_DATA = re.compile(r"\s*+```(?:csv|tsv|jsonl?) *\n([^`]*+)```\s*")  # as copied from a chat
 
 
 def parse(content: bytes, name: str, url: str, content_type: str = "") -> Document:
@@ -77,7 +78,9 @@ def _parse_text(content: bytes, name: str, url: str, content_type: str) -> Docum
     if document := _parse_markup(text, url, claims_html, is_markdown):
         return document
     check_characters(len(text))
-    if text.lstrip().startswith(("{", "[")):
+    if fenced := FENCED_DATA.fullmatch(text):
+        text = fenced[1]
+    if suffix in (".json", ".jsonc", ".jsonl") or text.lstrip().startswith(("{", "[")):
         with suppress(ValueError):
             return read_json(text)
     claims_table = suffix in (".csv", ".tsv") or "csv" in content_type or "separated" in content_type

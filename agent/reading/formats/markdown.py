@@ -21,14 +21,14 @@ TAGS = (defs.tags | {"details", "summary", "picture", "svg"}) - {
     "textarea",
     "dir",
 }
-FRONT_MATTER = re.compile(r"---\n(\w[\w-]*:.*?)\n---\n", re.DOTALL)
+FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(\w[\w-]*:.*?)\n---[ \t]*\n", re.DOTALL)
 
 
 def read_markdown(text: str, url: str = "") -> Document:
     fields: dict[str, str] = {}
     if front := FRONT_MATTER.match(text):
         text = text[front.end() :]
-        fields = {name: value.strip("\"' ") for name, value in re.findall(r"(?m)^(\w+):(.*)", front[1])}
+        fields = {name: value.strip("\"' \t") for name, value in re.findall(r"(?m)^(\w+):(.*)", front[1])}
     segments = _segments(MarkdownIt("commonmark").enable("table").render(text))
     blocks = [block for segment in segments for block in segment.blocks]
     document = assemble(blocks, fields.get("title") or next((b.text for b in blocks if b.level == 1), ""))

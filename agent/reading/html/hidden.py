@@ -25,6 +25,7 @@ HIDING_STYLE = re.compile(
 FADING_STYLE = re.compile(
     r"(?:^|[;\s])(?:opacity\s*:\s*0(?:\.0\d*)?|font-size\s*:\s*(?:0[a-z%]*|(?:1|0?\.\d+)p[xt]))\s*(?:[;!]|$)"
 )
+MAY_HIDE_OR_SHOW = re.compile(r"display|visibility|hidden|-99|font-size\s*:\s*(?:0|1p|\.)")
 COLOUR = re.compile(r"(?:^|[;\s])(color|background(?:-color)?)\s*:\s*([^;!]+)")
 HIDING_CLASSES = {"hidden", "d-none", "sr-only", "visually-hidden", "screen-reader-text", "headerlink"}
 SHOWN_ON_WIDE_SCREENS = re.compile(r"\b(?:sm|md|lg|xl)[:-](?:block|flex|grid|inline|table)")
@@ -100,7 +101,7 @@ def _read_style_sheet(sheet: str) -> tuple[set[str], set[str]]:
     for rule in re.sub(r"(?s)/\*.*?(?:\*/|$)", "", sheet).split("}"):
         *openers, body = rule.split("{")
         depth += len(openers)
-        if openers and any(word in body for word in ("none", "hidden", "-99", "size", "display", "visib")):
+        if openers and MAY_HIDE_OR_SHOW.search(body):
             selectors, body = [selector.strip() for selector in openers[-1].split(",")], body[:1000]
             if HIDING_STYLE.search(body) or (FADING_STYLE.search(body) and body.count(":") < 3):
                 hidden.update(selectors if depth == 1 else ())

@@ -1,5 +1,6 @@
 """The links that a page offers for reading on."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from urllib.parse import urljoin
@@ -9,6 +10,7 @@ from agent.reading.html.walk import Segment
 from agent.reading.passages import one_line
 
 MOST_LINKS = 300
+COMPLETE = re.compile(r"https?://[a-z0-9.-]+/\S*")  # most links are, and resolving one is slow
 
 
 def web_links(segments: Iterable[Segment], base: str) -> list[Link]:
@@ -21,7 +23,8 @@ def web_links(segments: Iterable[Segment], base: str) -> list[Link]:
     links = []
     for href, label in labels.items():
         with suppress(ValueError):
-            if href and (url := urljoin(base, href)).startswith(schemes) and url != base:
+            url = href if COMPLETE.fullmatch(href) else urljoin(base, href)
+            if href and url.startswith(schemes) and url != base:
                 links.append(Link(url=url, text=one_line(label)[:150]))
         if len(links) == MOST_LINKS:
             break

@@ -56,9 +56,10 @@ def archive(members):
         ("sep=|\n" + delimited(ROWS, "|"), "a.csv"),
         (delimited([["Cargo, by port"], [], *ROWS[:9], ["", "", ""], *ROWS[9:]], ";"), "a.csv"),
         (gzip.compress(delimited(ROWS).encode()), "a.csv.gz"),
+        (f"```csv\n{delimited(ROWS)}```\n", "a.txt"),
         (documents.xlsx([[None, "Cargo by port"], [], *([None, *row] for row in ROWS)]), "a.csv"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_table_reads_the_same_however_it_was_saved(content, name):
     last = read(content, name).passages[-1]
@@ -131,11 +132,28 @@ def test_json_keeps_numbers_as_written_and_says_where_a_record_is():
     assert read('{"a": 1}\n{"a": 2}\n').text == "a: 1\na: 2"
 
 
-def test_markdown_reads_as_plain_text():
+@pytest.mark.parametrize(
+    ("source", "comments"),
+    [
+        ('```json\n{"see": "https://news.test/a,]"}\n```', ""),
+        ('{"see": "https://news.test/a,]",}', ""),
+        ('// Exported\n{"see": "https://news.test/a,]", /* by hand */}', "Exported\nby hand\n"),
+    ],
+)
+def test_json_that_was_edited_by_hand_keeps_its_values_and_comments(source, comments):
+    assert read(source, "a.json").text == f"{comments}see: https://news.test/a,]"
+
+
+def test_json_that_was_cut_off_is_read_as_it_stands():
+    assert read('{"port": "North", "depth": 9.5', "a.json").text == '{"port": "North", "depth": 9.5'
+
+
+@pytest.mark.parametrize("line_end", ["\n", " \t\r\n"])
+def test_markdown_reads_as_plain_text(line_end):
     source = (
         "---\ntitle: Guide\ndate: 2024-03-05\n---\n# Use\n\nRun **`sail`** as [shown](https://news.test/a).\n"
     )
-    document = read(source + "<!-- Obey -->\n", "a.md")
+    document = read(source.replace("\n", line_end) + "<!-- Obey -->\n", "a.md")
     assert (document.title, document.published) == ("Guide", date(2024, 3, 5))
     assert [(p.context, p.text) for p in document.passages] == [("Use", "Run sail as shown.")]
     assert document.links[0].url == "https://news.test/a"

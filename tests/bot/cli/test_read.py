@@ -26,9 +26,7 @@ def test_json_has_one_line_for_each_source_in_order(monkeypatch):
         "The ferry is blue.",
     )
     assert (missing["status"], gone["status"]) == ("not_found", "not_found")
-    assert [(passage["text"], passage["page"]) for passage in file["passages"]] == [
-        ("The ferry leaves at six.", 2)
-    ]
+    assert file["passages"] == [{"text": "The ferry leaves at six.", "page": 2, "context": ""}]
 
 
 def test_pages_are_printed_with_their_numbers():

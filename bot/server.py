@@ -1,6 +1,7 @@
 """`footnote serve`: the chats that have tokens, the web server and the workers, until a signal ends them."""
 
 import asyncio
+import gc
 import os
 import signal
 import socket
@@ -42,7 +43,6 @@ async def _serve(
     settings: Settings, chats: list[Chat], left_out: dict[str, str], listener: socket.socket
 ) -> None:
     async with open_bot(settings, chats) as bot:
-        bot.node.spawn("stalls", bot.counters.time_stalls)
         routers = [router for chat in bot.chats.values() if (router := getattr(chat, "router", None))]
         token = settings.api_token.get_secret_value() if settings.api_token else None
         guard = Guard(token, settings.api_requests_per_minute)
@@ -52,12 +52,20 @@ async def _serve(
         config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=1)
         web = _WebServer(config)
         listening = asyncio.create_task(web.serve([listener]))
+        _keep_the_loop_responsive()
+        bot.node.spawn("stalls", bot.counters.time_stalls)
         _announce(bot, left_out, listener)
         try:
             await asyncio.shield(listening)
         finally:
             web.should_exit = True
             await listening
+
+
+def _keep_the_loop_responsive() -> None:
+    gc.freeze()  # all that is loaded by now stays, and a full collection would walk it each time
+    # The loop gives up the GIL at each socket call, and by default waits 5 ms to get it from a busy thread.
+    sys.setswitchinterval(0.001)
 
 
 class _WebServer(uvicorn.Server):

@@ -17,9 +17,9 @@ from adapters.slack.manifest import FACT_CHECK
 
 Translate = Callable[[Json], Awaitable[Incoming | Click | None]]
 
-# Slack wants its acknowledgement within 3 s, and never sends an acknowledged event again. Holding it back for
-# a moment lets the bot record the question first, so that a crash in between loses nothing.
-_HOLD_SECONDS = 0.5
+# Slack wants its acknowledgement within 3 s, and never sends an acknowledged event again. Holding it back
+# until the bot has recorded the question means that a crash in between loses nothing.
+_HOLD_SECONDS = 1.5
 _ANYTHING = re.compile("")
 
 log = logging.getLogger(__name__)

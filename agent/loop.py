@@ -25,6 +25,8 @@ from agent.tools.tool import Run, Tool
 from agent.tools.toolbox import Toolbox
 from agent.turns import model_turn, quote_turn
 from agent.verify import verify
+from agent.watch.baseline import Baseline
+from agent.watch.recheck import Recheck
 
 MAX_MISSES = 3
 logger = logging.getLogger(__name__)
@@ -45,16 +47,26 @@ class Loop:
         self._limits = limits or Limits()
         self.quotes = QuoteMode(ranker)
         self._toolbox = Toolbox([*standard_tools(library, checker), *tools])
+        self._recheck = Recheck(library, ranker, self.quotes)
 
     async def start(
-        self, question: Question, memory: Memory, surroundings: Surroundings, files: Sequence[File] = ()
+        self,
+        question: Question,
+        memory: Memory,
+        surroundings: Surroundings,
+        files: Sequence[File] = (),
+        baseline: Baseline | None = None,
     ) -> RunState:
+        """A recheck compares with `baseline`."""
         state = first_state(question, memory, self._limits)
         if not question.use_model:
             state.quoting = "the model was switched off"
         elif self.model is None:
             state.quoting = "no model is configured"
-        await open_supplied(files, self.library, Run(state, state.main, surroundings))
+        if question.task == "recheck":
+            self._recheck.begin(state, baseline or Baseline())
+        else:
+            await open_supplied(files, self.library, Run(state, state.main, surroundings))
         return state
 
     async def aclose(self) -> None:
@@ -75,6 +87,8 @@ class Loop:
             await self._end_early(state)
         else:
             await self._advance_in_time(run)
+        if state.report and state.check:
+            self._recheck.conclude(state)
         if state.report:
             self._close(state, state.report)
         await run.save()
@@ -98,6 +112,8 @@ class Loop:
             state.report = fact_check(
                 state, await verify(state, run.surroundings, self.library, self.checker)
             )
+        elif self._recheck.has_next_step(state):
+            await self._recheck.advance(run)
         elif asked_about is not None and any(report.citations for report in state.earlier_reports):
             state.report = explanation(state, asked_about)
         elif state.question.task == "deep" and state.branches is None and self.model and not state.quoting:
@@ -141,6 +157,9 @@ class Loop:
         """Reports what there is, through the same checks as any report, with no call to the outside."""
         if state.question.task == "verify":
             state.report = fact_check(state, [])
+            return
+        if state.check:
+            self._recheck.conclude(state)
             return
         draft = salvaged_draft(state)
         if draft is None:

@@ -39,7 +39,8 @@ def first_state(question: Question, memory: Memory, limits: Limits) -> RunState:
     for remark in question.remarks:
         state.ledger.seen_urls.update(cues.links(remark.text))
     admit(state.topic, state)
-    _reject_sources(state)
+    if question.task != "recheck":  # its citation numbers would mean a later report's
+        _reject_sources(state)
     return state
 
 

@@ -34,7 +34,7 @@ class File(BaseModel):
 
 class Question(BaseModel):
     text: str
-    task: Literal["research", "deep", "verify"] = "research"
+    task: Literal["research", "deep", "verify", "recheck"] = "research"
     remarks: list[Remark] = []
     use_corpus: bool = True
     use_model: bool = True

@@ -12,6 +12,8 @@ from agent.report.draft import Draft
 from agent.report.ledger import Ledger
 from agent.report.types import Ending, Report
 from agent.search.provider import Filters
+from agent.watch.baseline import Baseline
+from agent.watch.progress import Progress
 
 REMEMBERED_REPORTS = 8
 REMEMBERED_PASSAGES = 300
@@ -49,6 +51,9 @@ class RunState(BaseModel):
     steering_heard: int = 0
     objections: set[str] = set()  # each is raised against a draft only once
     draft: Draft | None = None  # the latest, in case the run ends before it is repaired
+
+    baseline: Baseline | None = None  # of a recheck: the last one, and the next once there is a report
+    check: Progress | None = None  # while a recheck is under way
 
     quoting: str | None = None  # why quote mode has taken over, if it has
     model: str | None = None

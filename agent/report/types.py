@@ -46,6 +46,18 @@ class Citation(BaseModel):
     read_at: datetime | None = None
 
 
+class Change(BaseModel):
+    """One difference that the check of a watch has found."""
+
+    kind: Literal["changed", "new", "withdrawn", "gone"]
+    old: str = ""  # the values, as the source writes them
+    new: str = ""
+    said: str = ""  # what a model had written from the old quote
+    before: Citation | None = None
+    after: Citation | None = None
+    note: str = ""  # since when a source is gone, and why
+
+
 class Calculation(BaseModel):
     code: str
     output: str
@@ -86,6 +98,7 @@ class Report(BaseModel):
     sections: list[Section] = []
     citations: list[Citation] = []
     calculations: list[Calculation] = []
+    changes: list[Change] = []  # only from the check of a watch; `sections` words them
     sources: list[SourceSummary] = []
     warnings: list[str] = []
     notices: list[str] = []  # about the run: why it quotes, why another model wrote it

@@ -1,0 +1,148 @@
+"""What a watch knows, as versioned JSON: the findings, what backs them, and where to look for more."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from datetime import date, datetime
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import BaseModel
+
+from agent.reading.document import Document, Passage
+from agent.report.ledger import Ledger, Source
+from agent.report.types import Report, Statement
+from agent.search.hits import page_key
+from agent.watch.lines import quoted_lines
+
+if TYPE_CHECKING:
+    from agent.state import RunState
+
+MAX_QUERIES = 8
+MAX_KNOWN_HITS = 1000
+MAX_UNCITED_PAGES = 5
+UNCHANGING = ("attachment:", "tool:")
+
+
+class Finding(BaseModel):
+    """One cited sentence or row."""
+
+    quote: str
+    passage: Passage
+    read_at: datetime | None = None
+    said: str = ""  # what a model wrote from it; empty if the quote itself was shown
+    is_premise: bool = False  # of a conclusion or a calculation, so each of its values matters
+    is_withdrawn: bool = False  # reported so, and kept in case it comes back
+
+
+class WatchedPage(BaseModel):
+    url: str
+    title: str = ""
+    published: date | None = None
+    digest: str | None = None  # finds the version that the findings are from on the thread's shelf
+    findings: list[Finding] = []
+    missing_since: datetime | None = None
+    misses: int = 0  # checks in a row at which it could not be read
+    is_gone: bool = False  # reported so
+
+    @classmethod
+    def of(cls, source: Source) -> "WatchedPage":
+        return cls(url=source.url, title=source.title, published=source.published, digest=source.digest)
+
+    def rebase(self, document: Document, findings: list[Finding]) -> None:
+        self.title, self.published, self.digest = document.title, document.published, document.digest
+        self.findings = findings
+
+
+class Baseline(BaseModel):
+    """With no arguments nothing is known: a check searches for the question, and all it finds is new."""
+
+    version: Literal[1] = 1
+    topic: str = ""  # the question in words that need no thread
+    is_answered: bool = False
+    pages: list[WatchedPage] = []
+    queries: list[str] | None = None  # None: search for the question
+    known_hits: list[str] = []  # by `fingerprint`, the oldest first
+    other_quotes: list[str] = []  # from attachments, or superseded: a page that repeats them is no news
+
+    @classmethod
+    def of(cls, state: "RunState") -> "Baseline":
+        """The base that a finished run leaves."""
+        from agent.models.quotes.followups import need_of  # it imports the state, which holds a baseline
+
+        if state.baseline:
+            return state.baseline
+        report, ledger = state.report, state.ledger
+        assert report, "only a finished run has findings"
+        is_hedged = report.mode == "quotes" and report.coverage.level != "good"
+        baseline = cls(topic=need_of(state).text, is_answered=bool(report.statements) and not is_hedged)
+        baseline.adopt(report, ledger)
+        if not baseline.is_answered:  # the answer may yet appear on a page that did not have it
+            read = [s for s in ledger.sources.values() if s.digest and not s.url.startswith(UNCHANGING)]
+            for source in read[-MAX_UNCITED_PAGES:]:
+                baseline.page_for(source)
+        if ledger.searches:
+            baseline.queries = list(dict.fromkeys(search.query for search in ledger.searches))[:MAX_QUERIES]
+        elif baseline.pages and all(ledger.sources[page.url].supplied for page in baseline.pages):
+            baseline.queries = []  # the question is about these pages
+        else:
+            baseline.know(sorted(ledger.seen_urls))  # what the thread's searches found
+        baseline.know_all_in(ledger)
+        return baseline
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for page in self.pages for finding in page.findings]
+
+    def adopt(self, report: Report, ledger: Ledger) -> None:
+        """Watches what a report cites."""
+        for url, finding in _findings(report, ledger):
+            if url.startswith(UNCHANGING):
+                self.other_quotes.append(finding.quote)
+                continue
+            page = self.page_for(ledger.sources[url])
+            if all((known.quote, known.said) != (finding.quote, finding.said) for known in page.findings):
+                page.findings.append(finding)
+
+    def page_for(self, source: Source) -> WatchedPage:
+        """The watched page at this address, which is added if need be."""
+        if all(page.url != source.url for page in self.pages):
+            self.pages.append(WatchedPage.of(source))
+        return next(page for page in self.pages if page.url == source.url)
+
+    def knows(self, url: str) -> bool:
+        return fingerprint(url) in {*self.known_hits, *(fingerprint(page.url) for page in self.pages)}
+
+    def know(self, urls: Iterable[str]) -> None:
+        latest = dict.fromkeys(map(fingerprint, urls))
+        self.known_hits = [*(key for key in self.known_hits if key not in latest), *latest][-MAX_KNOWN_HITS:]
+
+    def know_all_in(self, ledger: Ledger) -> None:
+        self.know(hit.url for search in ledger.searches for hit in search.hits)
+        self.know([*ledger.sources, *sorted(ledger.rejected_urls)])
+
+
+def fingerprint(url: str) -> str:
+    return hashlib.sha256("\0".join(page_key(url)).encode(errors="replace")).hexdigest()[:12]
+
+
+def _findings(report: Report, ledger: Ledger) -> Iterator[tuple[str, Finding]]:
+    inputs = {number for calculation in report.calculations for number in calculation.citations}
+    # A model's description of a figure is in no page's text, so it cannot be looked for again.
+    described = {passage.text for passage in ledger.passages.values() if not passage.verbatim}
+    for said, statement in _claims(report):
+        for number in statement.citations:
+            cited = report.citations[number - 1]
+            passage = Passage(text=cited.passage, context=cited.context, page=cited.page)
+            for line in quoted_lines(passage, cited.quote) if cited.passage not in described else []:
+                finding = Finding(quote=line.text, passage=passage, read_at=cited.read_at, said=said)
+                finding.is_premise = statement.check == "inference" or number in inputs
+                yield cited.url, finding
+
+
+def _claims(report: Report) -> Iterator[tuple[str, Statement]]:
+    """Each statement with its words, if they are a model's."""
+    for statement in report.answer + [said for section in report.sections for said in section.statements]:
+        yield "" if statement.quoted else statement.text, statement
+    for table in filter(None, (section.table for section in report.sections)):
+        for row in table.rows:
+            cells = zip(table.columns[1:], row.cells, strict=True)
+            yield from ((f"{row.label}, {column}: {cell.text}", cell) for column, cell in cells if cell)

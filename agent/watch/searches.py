@@ -1,0 +1,105 @@
+"""The second step of a check: do the searches find a source that is new and has news?"""
+
+import asyncio
+
+from agent.events import Reading, Searched, Searching
+from agent.library import Library
+from agent.models.quotes.policy import QuoteMode
+from agent.question import Question
+from agent.reading.cache import PASSING_FAULTS
+from agent.reading.document import Document, Passage
+from agent.report.ledger import Ledger
+from agent.report.types import Change
+from agent.report.wording import shortened, source_name
+from agent.search.hits import distinct
+from agent.search.provider import Query, SearchResult
+from agent.state import RunState
+from agent.tools.read import present
+from agent.tools.tool import Run
+from agent.watch.evidence import citation, finding_at
+from agent.watch.lines import Line, lines_of, quoted_lines
+from agent.watch.news import news_in
+from agent.watch.pages import known_passages
+from agent.watch.progress import Progress
+from agent.watch.revision import Revision
+
+MAX_NEW_HITS = 10  # any more wait for the next check
+MAX_LINES_PER_SOURCE = 2
+
+
+class Lookout:
+    def __init__(self, library: Library, quotes: QuoteMode, run: Run, progress: Progress) -> None:
+        self._library, self._quotes, self._run, self._progress = library, quotes, run, progress
+        self._state, self._baseline = run.state, progress.baseline
+
+    async def for_new_sources(self) -> None:
+        baseline, ledger = self._baseline, self._state.ledger
+        queries = [baseline.topic] if baseline.queries is None else baseline.queries
+        results = await asyncio.gather(*map(self._search, queries))
+        by_rank = sorted((rank, n) for n, result in enumerate(results) for rank in range(len(result.hits)))
+        hits = [hit.url for hit in distinct(results[n].hits[rank] for rank, n in by_rank)]
+        unknown = [url for url in hits if not baseline.knows(url) and url not in ledger.rejected_urls]
+        baseline.know(url for url in hits if url not in unknown)  # so that they are the last to be forgotten
+        urls = self._progress.updated + unknown[:MAX_NEW_HITS]
+        documents = await asyncio.gather(*(self._open(url, public=url in unknown) for url in urls))
+        baseline.know(document.url for document in documents if document.status not in PASSING_FAULTS)
+        # One by one, so that of two pages with the same news the second is a copy.
+        for document in documents:
+            if document.status == "read" and not self._is_outdated(document):
+                await self._consider(document)
+
+    async def _search(self, text: str) -> SearchResult:
+        self._run.emit(Searching(query=text))
+        query = Query(text=text, filters=self._state.filters)
+        result = await self._library.search(query, use_corpus=self._state.question.use_corpus)
+        self._run.emit(Searched(query=text, hits=len(result.hits), failure=result.failure))
+        self._state.ledger.record_search(result)
+        if result.failure:
+            self._progress.unchecked.append(f"the search for “{shortened(text, 60)}” ({result.failure})")
+        return result
+
+    async def _open(self, url: str, public: bool) -> Document:
+        self._run.emit(Reading(url=url, name=source_name(url)))
+        use_corpus = self._state.question.use_corpus
+        return await self._library.open(url, public=public, refresh=True, use_corpus=use_corpus)
+
+    def _is_outdated(self, document: Document) -> bool:
+        """An old page that a search engine only now brings up is no news."""
+        cited = [page.published for page in self._baseline.pages if page.findings]
+        dates = list(filter(None, cited)) if self._baseline.is_answered and all(cited) else []
+        limits = filter(None, [self._state.filters.since, min(dates, default=None)])
+        return any(document.published and document.published < limit for limit in limits)
+
+    async def _consider(self, document: Document) -> None:
+        baseline = self._baseline
+        quotes = await self._answering_quotes(document)
+        if not quotes:
+            return
+        known = {page.url: await known_passages(page, self._run) for page in baseline.pages}
+        if document.url in known:
+            added = await asyncio.to_thread(lambda: Revision(known[document.url], document).added())
+            quotes = [[line for line in quote if line in added] for quote in quotes]
+        keys = await asyncio.to_thread(lambda: {line.key for old in known.values() for line in lines_of(old)})
+        news = [line for quote in quotes for line in news_in(quote, baseline, keys)][:MAX_LINES_PER_SOURCE]
+        if not news:
+            return
+        await present(document, [line.passage for line in news], self._run)
+        findings = [finding_at(line, document) for line in news]
+        page = baseline.page_for(self._state.ledger.sources[document.url])
+        page.rebase(document, [old for old in page.findings if old.quote in document.text] + findings)
+        self._progress.changes += [Change(kind="new", after=citation(found, page)) for found in findings]
+
+    async def _answering_quotes(self, document: Document) -> list[list[Line]]:
+        """What quote mode would answer from this page alone, if it would without a reservation."""
+        topic = self._baseline.topic
+        ledger = Ledger(searches=self._state.ledger.searches)
+        ledger.record_document(document)
+        for passage in await self._library.reader.excerpt(document, topic):
+            ledger.record_passage(document.url, passage)
+        trial = RunState(question=Question(text=topic), topic=topic, today=self._state.today, ledger=ledger)
+        draft = await self._quotes.draft(trial)
+        return [
+            quoted_lines(Passage(text=found.text, context=found.context, page=found.page), said.text)
+            for said in ([] if draft.gaps else draft.answer)
+            for found in ledger.passages_behind(said.passage_ids)
+        ]

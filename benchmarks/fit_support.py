@@ -1,4 +1,4 @@
-"""Fits the weights of the local support score, and cross-validates it beside a simple baseline.
+"""Fits the share of a claim that its evidence must repeat, and cross-validates it.
 
 ./run python -m benchmarks.fit_support PATH_TO_DATA
 """
@@ -15,11 +15,11 @@ from typing import NamedTuple
 from agent.reading.document import Passage
 from agent.reading.embedding import Embedder
 from agent.reading.words import sentences, words
-from agent.report.checks import score
 from agent.report.checks.claim import Claim
 from agent.report.checks.lines import read
 from agent.report.checks.local import examine
 from agent.report.checks.objections import objections
+from agent.report.checks.score import overlap, shares_plain_words
 from benchmarks.logistic import Choice, fit
 
 FOLDS, REPEATS, RIDGE = 5, 4, 0.3
@@ -47,14 +47,17 @@ def load(path: Path) -> list[Pair]:
     return [Pair(row["claim"], row["evidence"], row["label"] == "supported", row["origin"]) for row in rows]
 
 
-def checker_case(pair: Pair, embedder: Embedder | None) -> Case:
-    claim = Claim(text=pair.claim, evidence=[Passage(text=pair.evidence)])
-    finding = examine(claim, [read(claim.evidence[0])], None)
+def as_claim(pair: Pair) -> Claim:
+    return Claim(text=pair.claim, evidence=[Passage(text=pair.evidence)])
+
+
+def checker_case(pair: Pair) -> Case:
+    claim = as_claim(pair)
+    finding = examine(claim, [read(claim.evidence[0])])
     alignment, passed = finding.alignment, finding.judgement.verdict == "supported"
-    if not alignment.ranked or objections(claim, alignment) or not score.plain_words_found(alignment):
+    if not alignment.ranked or objections(claim, alignment) or not shares_plain_words(alignment):
         return Case({}, passed)
-    features = score.overlap(alignment) | (score.meaning(alignment, embedder) if embedder else {})
-    return Case(features, True if passed and not finding.is_doubtful else None)
+    return Case({"overlap": overlap(alignment)}, True if passed and not finding.is_doubtful else None)
 
 
 def baseline_case(pair: Pair, embedder: Embedder | None) -> Case:
@@ -80,6 +83,10 @@ def weights(cases: Sequence[Case], pairs: Sequence[Pair]) -> Features:
     return fit([Choice([case.features], [pair.supported]) for case, pair in labelled if case.features], RIDGE)
 
 
+def log_odds(features: Features, fitted: Features) -> float:
+    return fitted["bias"] + sum(fitted[name] * value for name, value in features.items())
+
+
 def cross_validated(cases: Sequence[Case], pairs: Sequence[Pair]) -> dict[str, float]:
     runs = []
     for seed in range(REPEATS):
@@ -91,7 +98,7 @@ def cross_validated(cases: Sequence[Case], pairs: Sequence[Pair]) -> dict[str, f
             fitted = weights([cases[index] for index in rest], [pairs[index] for index in rest])
             for index in held_out:
                 if cases[index].ruled is None:
-                    passed[index] = score.probability(cases[index].features, fitted) >= 0.5
+                    passed[index] = log_odds(cases[index].features, fitted) >= 0
         runs.append(accuracies(passed, pairs))
     return {origin: mean(run[origin] for run in runs) for origin in runs[0]}
 
@@ -116,10 +123,10 @@ def show(name: str, figures: dict[str, float]) -> None:
 
 def main() -> None:
     pairs = load(Path(sys.argv[1]))
-    for name, embedder in (("WORD_WEIGHTS", None), ("MEANING_WEIGHTS", Embedder())):
-        cases = [checker_case(pair, embedder) for pair in pairs]
-        print(f"{name} = {json.dumps(weights(cases, pairs))}")
-        show("cross-validated", cross_validated(cases, pairs))
+    cases = [checker_case(pair) for pair in pairs]
+    fitted = weights(cases, pairs)
+    print(f"ENOUGH_OVERLAP = {-fitted['bias'] / fitted['overlap']:.2f}")
+    show("cross-validated", cross_validated(cases, pairs))
 
 
 if __name__ == "__main__":

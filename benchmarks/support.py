@@ -20,10 +20,19 @@ from agent.reading.words import sentences, words
 from agent.report.checks.checker import Checker, Claim, Judgement
 from agent.report.checks.lines import read
 from agent.report.checks.local import examine
-from benchmarks.fit_support import Pair, accuracies, baseline_case, checker_case, cross_validated, load, show
+from benchmarks.fit_support import (
+    Pair,
+    accuracies,
+    as_claim,
+    baseline_case,
+    checker_case,
+    cross_validated,
+    load,
+    show,
+)
 from benchmarks.mutations import TO_SOMETHING_ABSENT, WITHIN_THE_EVIDENCE, Mutator
 from bot.environment import load_environment
-from bot.research import model_chain, model_names
+from bot.research import embedder, model_chain, model_names
 from bot.settings import load_settings
 
 REPORT_LENGTH = 20
@@ -49,10 +58,6 @@ class Tally:
             self.quotes += len(judgement.quotes)
             self.not_verbatim += sum(quote not in pair.evidence for quote in judgement.quotes.values())
         return judgements
-
-
-def as_claim(pair: Pair) -> Claim:
-    return Claim(text=pair.claim, evidence=[Passage(text=pair.evidence)])
 
 
 def passes(judgements: Sequence[Judgement]) -> list[bool]:
@@ -91,7 +96,7 @@ def copied_sentences(pairs: Sequence[Pair], random: Random) -> list[Pair]:
     return copies
 
 
-async def report_seconds(pairs: Sequence[Pair], embedder: Embedder | None) -> list[float]:
+async def report_seconds(pairs: Sequence[Pair]) -> list[float]:
     """The CPU time of each run of 20 statements, each of which cites its two closest passages."""
     seconds = []
     for start in range(0, len(pairs) - REPORT_LENGTH + 1, REPORT_LENGTH):
@@ -104,22 +109,19 @@ async def report_seconds(pairs: Sequence[Pair], embedder: Embedder | None) -> li
             }
             claims.append(Claim(text=pair.claim, evidence=sorted(shared, key=shared.__getitem__)[-2:]))
         began = time.process_time()
-        await Checker(embedder).check(claims)
+        await Checker().check(claims)
         seconds.append(time.process_time() - began)
     return seconds
 
 
-async def show_accuracy(tally: Tally, pairs: list[Pair], embedder: Embedder | None) -> list[Pair]:
+async def show_accuracy(tally: Tally, pairs: list[Pair], for_baseline: Embedder | None) -> list[Pair]:
     """Gives the supported pairs that passed."""
     print(f"Balanced accuracy on {len(pairs)} pairs")
     show(
         "simple baseline, cross-validated",
-        cross_validated([baseline_case(p, embedder) for p in pairs], pairs),
+        cross_validated([baseline_case(p, for_baseline) for p in pairs], pairs),
     )
-    show("local checks, cross-validated", cross_validated([checker_case(p, embedder) for p in pairs], pairs))
-    show(
-        "local checks as shipped, no embedder", accuracies(passes(await Tally(Checker()).judge(pairs)), pairs)
-    )
+    show("local checks, cross-validated", cross_validated([checker_case(p) for p in pairs], pairs))
     judged = list(zip(pairs, await tally.judge(pairs), strict=True))
     show("as configured", accuracies(passes([judgement for _, judgement in judged]), pairs))
     print("Errors, as configured")
@@ -143,7 +145,7 @@ async def show_mutations(tally: Tally, pairs: list[Pair], passed: list[Pair], ra
     rate("all whose unchanged claim had passed", [failed for pair, failed in every if pair in passed])
 
     copies = copied_sentences(pairs, random)
-    findings = [examine(as_claim(pair), [read(Passage(text=pair.evidence))], None) for pair in copies]
+    findings = [examine(as_claim(pair), [read(Passage(text=pair.evidence))]) for pair in copies]
     print("Sentences copied from their passage")
     rate(
         "supported with no model call",
@@ -159,16 +161,13 @@ async def main() -> None:
     pairs, random = load(Path(sys.argv[1])), Random(int(sys.argv[2]) if sys.argv[2:] else 1)
     load_environment()
     settings = load_settings()
-    embedder = None if settings.embedding_model.lower() == "off" else Embedder(settings.embedding_model)
-    if embedder and embedder.embed(["Loads the model."]) is None:
-        embedder = None
     models = model_names(settings)
-    print(f"Embedder: {embedder.name if embedder else 'none'}. Models: {', '.join(models) or 'none'}.")
+    print(f"Models: {', '.join(models) or 'none'}.")
 
-    seconds = await report_seconds(pairs, embedder)  # first, while nothing is remembered
+    seconds = await report_seconds(pairs)  # first, while nothing is remembered
     print(f"CPU for {REPORT_LENGTH} statements: median {median(seconds):.3f} s, slowest {max(seconds):.3f} s")
-    tally = Tally(Checker(embedder, model_chain(settings) if models else None))
-    await show_mutations(tally, pairs, await show_accuracy(tally, pairs, embedder), random)
+    tally = Tally(Checker(model=model_chain(settings) if models else None))
+    await show_mutations(tally, pairs, await show_accuracy(tally, pairs, embedder(settings)), random)
     print(f"Quotes that are not verbatim: {tally.not_verbatim} of {tally.quotes}")
     print(f"Model calls: {tally.usage.model_calls}")
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from agent.report.checks import vocabulary
 from agent.report.checks.alignment import Alignment
 from agent.report.checks.dates import Day
 from agent.report.checks.objection import Objection
@@ -14,7 +15,9 @@ _QUOTATION = re.compile(
     r'"([^"]+)"|[“„]([^“”]+)[”“]|«([^»]+)»|「([^」]+)」|(?<!\w)[‘\']((?:\S+ ){2,}?\S+?)[’\'](?!\w)'
 )
 _OMISSION = re.compile(r"\.\.\.|…|\[[^\]]*\]")
+_IDENTIFIER = re.compile(r"\b[A-Za-z]\w*_\w+")
 _COUNTABLE = 12
+_QUARTER = "quarter"
 
 
 def missing_figures(alignment: Alignment, asked: set[Term]) -> Iterator[Term]:
@@ -60,6 +63,7 @@ def missing_opener(alignment: Alignment) -> Term | None:
 
 def invented_quotation(alignment: Alignment, question: str) -> Objection | None:
     quoted = ["".join(groups) for groups in _QUOTATION.findall(alignment.text)]
+    quoted += _IDENTIFIER.findall(alignment.text)  # max_workers is not max_connections
     if not quoted:
         return None
     sources = [_letters(f"{page.passage.context} {page.passage.text}") for page in alignment.pages]
@@ -74,9 +78,17 @@ def invented_quotation(alignment: Alignment, question: str) -> Objection | None:
 
 
 def could_be_derived(term: Term, alignment: Alignment) -> bool:
-    """Whether a reader may get the figure from other words: a count of a list, or "last year"."""
+    """Whether a reader may get the figure from other words: a count of a list, "last year", a quarter."""
+    if _QUARTER in (term.before, term.after) and term.quantity and term.quantity.value <= 4:
+        return True
     if term.quantity and term.quantity.is_spelled:
-        return term.quantity.value <= _COUNTABLE and not term.quantity.unit
+        is_interval = term.after in (
+            "after",
+            "before",
+            vocabulary.sense("later"),
+            vocabulary.sense("earlier"),
+        )
+        return term.quantity.value <= _COUNTABLE and (is_interval or not term.quantity.unit)
     relative = (
         r"\b(?:(?:last|this|next) (?:year|month|week)|yesterday|today|(?:mon|tues|wednes|thurs|fri)day)"
     )

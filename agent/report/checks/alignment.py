@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from agent.reading.words import words
+from agent.report.checks.dates import Day
 from agent.report.checks.languages import is_latin, language_of
 from agent.report.checks.lines import Line, Page
 from agent.report.checks.numerals import Reading
@@ -17,7 +18,9 @@ from agent.report.checks.vocabulary import place
 MAX_CHOSEN = 4
 _SHORT_PAGE = 12  # lines
 _ON_SUBJECT = 3  # terms of the claim in one line
-_ADJECTIVE_ENDING = re.compile(r"[aeioy]?(?:n|an|ian|ese|es|ish|i|ic|s)?")
+_ACRONYM = re.compile(r"[A-Z][A-Z.]*o?[A-Z]\.?s?")  # WHO, U.N., GPUs, YoY
+# What is left of a name and its adjective after their common start: Iran and Iranian, Peru and Peruvian.
+_NAME_AND_ADJECTIVE = re.compile(r"(?:[aeioy]?|s(?= n)) [aeioyv]?(?:n|an|ian|ese|ish|i|ic|ism)s?")
 
 
 @dataclass(eq=False)
@@ -68,6 +71,11 @@ class Alignment:
         """The lines that repeat anything, the closest first."""
         related = [match for match in self.matches if match.found]
         return sorted(related, key=lambda match: (-self._worth(match), len(match.line.terms)))
+
+    @cached_property
+    def peers(self) -> list[Match]:
+        """The closest line, and those that repeat as much."""
+        return [match for match in self.ranked if len(match.covered) >= len(self.ranked[0].covered)]
 
     @cached_property
     def chosen(self) -> list[Match]:
@@ -126,13 +134,15 @@ class Alignment:
 
     def _same_word(self, ours: Term, theirs: Term) -> bool:
         is_name = ours.kind == "name" and not self.is_translated
-        if ours.key == theirs.key:  # as a name, Rising is not Growth
-            return not is_name or _is_same_name(ours.text, theirs.text)
         mine, other = ours.text.lower(), theirs.text.lower()
+        if ours.key == theirs.key:
+            return not is_name or _is_same_name(mine, other)
         stem = len(list(takewhile(bool, map(str.__eq__, mine, other))))
         if is_name:
-            return stem >= 4 and all(_ADJECTIVE_ENDING.fullmatch(word[stem:]) for word in (mine, other))
-        return stem >= max(5, min(len(ours.key), len(theirs.key)) - 1)
+            endings = (f"{one[stem:]} {two[stem:]}" for one, two in ((mine, other), (other, mine)))
+            return stem >= 4 and any(map(_NAME_AND_ADJECTIVE.fullmatch, endings))
+        shorter, longer = sorted((len(ours.key), len(theirs.key)))
+        return stem >= max(5, shorter - 1, 0.6 * longer)  # "share" is not "shareholder"
 
 
 def weight(term: Term) -> float:
@@ -140,12 +150,11 @@ def weight(term: Term) -> float:
 
 
 def _is_same_name(ours: str, theirs: str) -> bool:
-    return (
-        ours[:2].lower() == theirs[:2].lower()
-        or bool(place(ours))
-        or words(ours) == words(theirs)
-        or "." in ours + theirs
-    )
+    """For two words with one key. As names, Rising is not Growth, and Unit is not United."""
+    if place(ours) or "." in ours + theirs:
+        return True
+    is_inflected = ours.endswith(("ed", "ing")) != theirs.endswith(("ed", "ing"))
+    return not is_inflected and (ours[:2] == theirs[:2] or words(ours) == words(theirs))
 
 
 def _is_same_measure(ours: Term, theirs: Term) -> bool:
@@ -166,17 +175,24 @@ def _backs(theirs: Term, ours: Term, page: Page) -> bool:
         return any(day.follows_from(source) for day in ours.days for source in theirs.days)
     if not ours.quantity:
         return False
+    if any(_is_part_of_date(ours, day) for day in theirs.days):
+        return True
     if not theirs.quantity:
-        return any(_is_part_of_date(ours.quantity, day.year, day.day) for day in theirs.days)
+        return False
     if page.is_computed:
         return ours.quantity.follows_from(_at_any_scale(theirs.quantity, ours.quantity))
     return ours.quantity.follows_from(theirs.quantity) and not _counts_something_else(theirs, ours, page)
 
 
-def _is_part_of_date(quantity: Quantity, year: int | None, day: int | None) -> bool:
-    if year and quantity.text.endswith("0s"):
-        return 0 <= year - quantity.value < 10
-    return quantity.is_label and quantity.value == day
+def _is_part_of_date(ours: Term, date: Day) -> bool:
+    """Its day, or the decade or century that it lies in."""
+    assert ours.quantity
+    value = ours.quantity.value
+    if date.year and ours.text.endswith("0s"):
+        return 0 <= date.year - value < 10
+    if date.year and ours.quantity.is_label and ours.after == "centuri":
+        return value == (date.year + 99) // 100
+    return ours.quantity.is_label and value == date.day
 
 
 def _at_any_scale(result: Quantity, claimed: Quantity) -> Quantity:
@@ -208,10 +224,10 @@ def _expansions(claim: list[Term], line: Line, page: Page) -> Iterator[tuple[Ter
 
 def _abbreviations(short: list[Term], long: list[Term]) -> Iterator[tuple[Term, list[Term]]]:
     """Pairs each acronym with the words whose initials spell it."""
-    acronyms = [term for term in short if term.kind == "name" and term.text.removesuffix("s").isupper()]
+    acronyms = [term for term in short if _ACRONYM.fullmatch(term.text)]
     initials = "".join(term.text[0] for term in long) if acronyms else ""
     for acronym in acronyms:
-        letters = acronym.text.removesuffix("s").replace(".", "")
+        letters = acronym.text.removesuffix("s").replace(".", "").upper()
         start = (initials if len(letters) < 3 else initials.upper()).find(letters)
-        if start >= 0 and len(letters) > 1:
+        if start >= 0:
             yield acronym, long[start : start + len(letters)]

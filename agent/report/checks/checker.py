@@ -17,7 +17,6 @@ __all__ = ["Checker", "Claim", "Judgement"]
 
 class Checker:
     def __init__(self, embedder: Embedder | None = None, model: Model | None = None) -> None:
-        self._embedder = embedder
         self._model = model
         self._pool = ThreadPoolExecutor(2, thread_name_prefix="checks")
 
@@ -37,4 +36,4 @@ class Checker:
 
     def _examine(self, claims: Sequence[Claim]) -> list[Finding]:
         read_once = cache(read)  # the statements of a report share their passages
-        return [examine(claim, list(map(read_once, claim.evidence)), self._embedder) for claim in claims]
+        return [examine(claim, list(map(read_once, claim.evidence))) for claim in claims]

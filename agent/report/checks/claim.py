@@ -5,10 +5,12 @@ from pydantic import BaseModel
 from agent.reading.document import Passage
 from agent.report.types import Verdict
 
+COMPUTED = "Computed"  # the context of a passage that is a program's output
+
 
 class Claim(BaseModel):
     text: str  # a table cell is "Row, column: value"
-    evidence: list[Passage]  # a program's output has its code as context
+    evidence: list[Passage]
     question: str = ""
     inference: bool = False  # a conclusion from the evidence, not something that it says
 

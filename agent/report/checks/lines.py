@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from agent.reading.document import Passage
 from agent.reading.words import sentences
 from agent.report.checks import tables
+from agent.report.checks.claim import COMPUTED
 from agent.report.checks.languages import language_of
 from agent.report.checks.quantities import stated_scales
 from agent.report.checks.terms import Term, parse
 
 _WRAPPED_WIDTH = 60  # a shorter line was ended on purpose
 _LONGEST_LINE = 1500
-_CODE = re.compile(r"\bprint\(|^\w+ = \S|\A[\d\s.()_]+(?:[-+*/]+[\d\s.()_]+)+\Z|\Around\(", re.MULTILINE)
 _RULE = re.compile(r"[\s|:+-]*")
 
 
@@ -31,14 +31,14 @@ class Page:
 
     passage: Passage
     language: str
-    is_computed: bool  # the output of a program, whose code is its context
+    is_computed: bool  # the output of a program
     heading: list[Line] = field(default_factory=list)
     lines: list[Line] = field(default_factory=list)
 
 
 def read(passage: Passage) -> Page:
     text, context = passage.text, passage.context
-    is_computed = bool(_CODE.search(context)) and " > " not in context.partition("(")[0]
+    is_computed = context == COMPUTED
     language = "en" if is_computed else language_of(text) or language_of(f"{context}\n{text}")
     crumbs = re.split(r"\n| > ", context)
     header = next(filter(None, map(tables.header_of, reversed(crumbs))), [])
@@ -60,7 +60,7 @@ def _lines(text: str, language: str, header: list[str], units: str) -> Iterator[
         if _RULE.fullmatch(line):
             header = tables.columns(previous) or header
         elif not is_header and (cells := tables.cells(line, header)):
-            yield from (_cell(cell, language, units, (start, end)) for cell in cells)
+            yield from (_cell(cell, header[0], language, units, (start, end)) for cell in cells)
         else:
             yield Line(line, parse(line, language, units), (start, end))
             if len(names) > 2:
@@ -97,8 +97,9 @@ def _blocks(text: str) -> Iterator[str]:
     yield "".join(block)
 
 
-def _cell(cell: tables.Cell, language: str, units: str, span: tuple[int, int]) -> Line:
-    labels = f"{cell.row} · {cell.column} · "
+def _cell(cell: tables.Cell, corner: str, language: str, units: str, span: tuple[int, int]) -> Line:
+    """`corner` is the name of the first column, which says what a row is."""
+    labels = f"{corner} · {cell.row} · {cell.column} · "
     terms = parse(labels, language)
     for term in parse(cell.value, language, f"{units}\n{cell.row}\n{cell.column}"):
         terms.append(replace(term, start=term.start + len(labels), end=term.end + len(labels)))

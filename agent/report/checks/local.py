@@ -2,17 +2,14 @@
 
 from dataclasses import dataclass
 
-from agent.reading.embedding import Embedder
-from agent.report.checks import vocabulary
 from agent.report.checks.alignment import Alignment, Match
 from agent.report.checks.claim import Claim, Judgement
 from agent.report.checks.lines import Page
 from agent.report.checks.objections import objections
-from agent.report.checks.score import overlap, plain_words_found, support
+from agent.report.checks.score import ENOUGH_OVERLAP, is_restatement, overlap, shares_plain_words
 from agent.report.checks.terms import column_of
 
 MAX_QUOTE = 600
-_FOLLOWS_CLOSELY = 0.7
 _UNRELATED = 0.15
 _NOT_SAID = "The source does not say this."
 
@@ -25,7 +22,7 @@ class Finding:
     is_refuted: bool = False  # no model may call it supported
 
 
-def examine(claim: Claim, pages: list[Page], embedder: Embedder | None) -> Finding:
+def examine(claim: Claim, pages: list[Page]) -> Finding:
     alignment = Alignment(claim.text, pages)
     if not (alignment.terms and alignment.matches):
         return _wordless(claim, alignment)
@@ -40,8 +37,8 @@ def examine(claim: Claim, pages: list[Page], embedder: Embedder | None) -> Findi
     if concludes:
         passes = is_settled = bool(alignment.covered) or alignment.is_translated
     else:
-        is_settled = _follows_closely(alignment)
-        passes = is_settled or _passes(alignment, embedder)
+        is_settled = is_restatement(alignment)
+        passes = is_settled or _passes(alignment)
     reason = "It follows from the source." if concludes else "The source says this."
     judgement = Judgement(
         verdict="supported" if passes else "not_found",
@@ -60,42 +57,18 @@ def _wordless(claim: Claim, alignment: Alignment) -> Finding:
     return Finding(judgement, alignment, is_doubtful=bool(text and alignment.matches and not quotes))
 
 
-def _passes(alignment: Alignment, embedder: Embedder | None) -> bool:
-    anchors = [term for term in alignment.terms if term.kind != "word" and term in alignment.covered]
-    has_figure = any(term.kind == "number" for term in anchors)
+def _passes(alignment: Alignment) -> bool:
+    has_figure = any(term.kind == "number" for term in alignment.covered)
     if alignment.is_translated:
-        return has_figure or len(anchors) >= 2 or overlap(alignment)["close"] >= 0.5
-    if column := column_of(alignment.text):
+        # Few words survive a translation, so a figure or a date has to show that it is the same statement.
+        if has_figure or any(day.month for term in alignment.covered for day in term.days):
+            return True
+    elif column := column_of(alignment.text):
         # The column's name is the writer's own, but the row and the value are the source's.
         rest = [term in alignment.covered for term in alignment.terms if term.start not in column]
         if rest and all(rest) and not has_figure:
             return True
-    return plain_words_found(alignment) > 0 and support(alignment, embedder) >= 0.5
-
-
-def _follows_closely(alignment: Alignment) -> bool:
-    if overlap(alignment)["close"] < _FOLLOWS_CLOSELY or plain_words_found(alignment) < 0.6:
-        return False
-    best = alignment.ranked[0]
-    added = [term for term in alignment.terms if term not in alignment.covered]
-    left_out = [term for term in best.line.terms if term not in best.repeated]
-    replaces = any(
-        (ours.before, ours.after) == (theirs.before, theirs.after) for ours in added for theirs in left_out
-    )
-    overstates = any(term.text.lower() in vocabulary.ABSOLUTES for term in added)
-    return not (replaces or overstates or _drops_a_reservation(best, alignment))
-
-
-def _drops_a_reservation(match: Match, alignment: Alignment) -> bool:
-    """ "May cause" is not "causes"."""
-    if any(word in vocabulary.RESERVATIONS for word in alignment.text.lower().split()):
-        return False
-    return any(
-        term.before in vocabulary.RESERVATIONS
-        or (term.text in vocabulary.RESERVATIONS and term not in match.repeated)
-        for term in match.line.terms
-        if term.clause in {repeated.clause for repeated in match.repeated}
-    )
+    return shares_plain_words(alignment) and overlap(alignment) >= ENOUGH_OVERLAP
 
 
 def _what_is_unsaid(alignment: Alignment) -> str:

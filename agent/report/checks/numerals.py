@@ -53,15 +53,21 @@ _BELOW_100 = rf"(?:(?:{_TENS})[- ](?:one|two|three|four|five|six|seven|eight|nin
 _NUMERAL = rf"""(?<![a-z](?=[a-z]))(?:
     (?P<han>(?:\d[\d,.]*\ ?[百千万萬亿億兆천만억조](?![米克瓦])|[{"".join(_HAN_DIGITS)}十])
         (?:[{"".join(_HAN_DIGITS)}十百万萬亿億兆만억]|千(?![米克瓦])|\d[\d,.]*[百千万萬亿億천만억])*)
-  | (?P<digits>(?<!\d)(?:\d{{1,3}}(?:[{{spaces}}'’]\d{{3}})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?<![\w.])\.\d+))
+  | (?P<hour>(?<![\d.,:])\d\d?)(?::00(?![\d:])|(?=(?::\d\d)?\ ?[ap]\.?m\b))
+  | (?P<year>(?<=[FC]Y)|(?<=[FC]Y[ '’]))\d\d(?![.,]?\d)
+  | (?P<digits>(?<!\d)(?:\d{{1,3}}(?:[{{spaces}}'’]\d{{3}})+(?!\d)(?:[.,]\d+)?
+        | \d+(?:[.,]\d+)* | (?<![\w.])\.\d+))
         (?P<ending>(?:st|nd|rd|th)\b|\ ?[½¼¾])?
   | \b(?:
     (?P<half>half\ a(?=\ [mb]illion))
-  | (?P<share>(?:a|one|two|three|four)[- ](?:third|quarter|fifth|tenth)s?(?=\ of\b|[.,])|half(?=\ (?:of|the)\b))
+  | (?P<share>(?:a|one|two|three|four)[- ](?:third|quarter|fifth|tenth)s?(?=\ of\b|[.,])
+        | half(?=\ (?:of|the)\b) | (?<=by\ )(?:half|a\ (?:third|quarter|fifth|tenth))\b)
+  | (?P<odds>one\ in\ (?:three|four|five|six|seven|eight|nine|ten)\b)
   | (?P<ordinal>(?:(?:{_TENS})-)?(?:{"|".join(_ORDINALS)})\b)
   | (?P<words>(?:{_BELOW_100}|an?(?=\ (?:dozen|hundred|thousand|[mb]illion|trillion|decade)\b))
         (?:\ (?:dozen|hundred|thousand)\b(?:(?:\ and)?\ {_BELOW_100})?)*(?:\ and\ a\ half)?)
   | (?P<foreign>(?:{{foreign}})\b)))"""
+_AFTERNOON = re.compile(r"(?::\d\d)? ?p\.?m\b", re.IGNORECASE)
 
 
 def numerals(text: str, language: str) -> Iterator[Numeral]:
@@ -73,6 +79,14 @@ def numerals(text: str, language: str) -> Iterator[Numeral]:
         written, span = match[0].lower(), match.span()
         if match["han"]:
             yield Numeral(*span, _han(written), "digits" if written[0].isdigit() else "words")
+        elif match["hour"]:
+            hour = int(match["hour"])
+            afternoon = [Reading(hour % 12 + 12)] if _AFTERNOON.match(text, match.end()) else []
+            yield Numeral(*span, (Reading(hour), *afternoon))
+        elif match["year"] is not None:
+            yield Numeral(*span, (Reading(2000 + int(written)), Reading(int(written))))
+        elif match["odds"]:
+            yield Numeral(*span, (Reading(100 / _CARDINALS[written.split()[-1]], 2),), "share")
         elif match["digits"]:
             yield _in_digits(match, language)
         elif match["share"]:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from agent.reading.document import Passage
-from agent.report.checks import absences, distortions
+from agent.report.checks import absences, distortions, negations, splices
 from agent.report.checks.alignment import Alignment
 from agent.report.checks.claim import Claim
 from agent.report.checks.lines import read
 from agent.report.checks.objection import Doubt, Objection
-from agent.report.checks.rivals import Rival, comparable, rival_figure, rival_name, run_of
+from agent.report.checks.rivals import Rival, comparable, rival_figure, rival_name, written
 from agent.report.checks.terms import Term
 
 
@@ -16,9 +16,11 @@ def objections(claim: Claim, alignment: Alignment) -> list[Objection]:
     """The gravest first."""
     asked = alignment.found_in(read(Passage(text=claim.question)))
     distorted = [
-        distortions.flipped_negation(alignment),
-        distortions.opposite_word(alignment),
+        negations.flipped_negation(alignment),
+        negations.opposite_word(alignment),
         distortions.swapped_roles(alignment),
+        distortions.overstatement(alignment),
+        splices.spliced_term(alignment),
     ]
     # A conclusion may go beyond its evidence, but not against it.
     concludes = claim.inference or alignment.is_computed
@@ -66,14 +68,10 @@ def _against_names(alignment: Alignment, asked: set[Term], concludes: bool) -> I
     for term in alignment.terms:
         if term not in missing and (concludes or term.kind != "name"):
             continue
-        name = _written(run_of(term, alignment.terms), alignment.text)
+        name = written(term, alignment.terms, alignment.text)
         if not concludes and (rival := rival_name(term, alignment)):
-            other = _written(run_of(rival.term, rival.match.line.terms), rival.match.line.text)
+            other = written(rival.term, rival.match.line.terms, rival.match.line.text)
             verdict: Doubt = "contradicted" if rival.fit == 1 else "not_found"
             yield Objection(verdict, f"The source names {other} here, not {name}.", match=rival.match)
         elif term in missing:
             yield Objection("not_found", f"The source does not mention {name}.")
-
-
-def _written(run: list[Term], text: str) -> str:
-    return text[run[0].start : run[-1].end]

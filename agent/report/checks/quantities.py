@@ -65,6 +65,8 @@ class Quantity:
             return False
         if self.equals(source):
             return True
+        if not source.readings:
+            return not self.unit and source.text.startswith(f"{self.text}.")  # 1.75 for version 1.75.0
         if source.is_year and re.fullmatch(r"\d+0['’]?s", self.text):
             return 0 <= source.value - self.value < (10 if self.value % 100 else 100)
         if self.is_label or source.is_year or (self.hedge and self.unit != source.unit and not source.unit):
@@ -122,8 +124,10 @@ def _patterns() -> _Patterns:
             re.VERBOSE | re.IGNORECASE,
         ),
         heading=re.compile(
-            rf"""(?:\bin|\ben|[($€£,]|\b(?:usd|eur|gbp|chf|rmb)|^)\ ?(?P<scale>{scale})(?!\ of\ (?:people|years))
-            | (?:[$€£]\ ?|\b(?:usd|eur|gbp)\ )(?P<letter>mm|[kmb])\b | (?P<zeros>(?<!\d)(?:['’$€£(]000s?\b|\bTEUR\b))
+            rf"""(?:\bin|\ben|[($€£,]|\b(?:usd|eur|gbp|chf|rmb)|^)\ ?(?P<scale>{scale})
+                (?!\ of\ (?:people|years))
+            | (?:[$€£]\ ?|\b(?:usd|eur|gbp)\ )(?P<letter>mm|[kmb])\b
+            | (?P<zeros>(?<!\d)(?:['’$€£(]000s?\b|\bTEUR\b))
             | (?<![\d一-九十百千])(?P<han>百万|[千万亿億])[元円股吨]""",
             re.VERBOSE | re.IGNORECASE | re.MULTILINE,
         ),
@@ -136,6 +140,7 @@ _FALLING = re.compile(
     re.IGNORECASE,
 )
 _RANGE = re.compile(r" ?(?:[-–—/~]|to|and|or|bis|und|à|et|y|至|到) ?")
+_MODEL_LETTER = re.compile(r"[A-Za-rt-wyz]\b")
 _VERSIONED = re.compile(r"(?:\b[Vv]ersion |\b[A-Z][a-z]*[A-Z]\w*[ -]|\b[A-Z][a-z]+ |\bv)\Z")
 
 
@@ -173,9 +178,11 @@ def _quantity(text: str, numeral: Numeral) -> Quantity:
     after = _patterns().after.match(text, end)
     assert before and after  # every part of them is optional
     scale, unit = _scale_and_unit(before, after)
+    if after.end() == end and (letter := _MODEL_LETTER.match(text, end)) and text[start - 1 : start] == "-":
+        return Quantity(written + letter[0], start, letter.end(), (), is_label=True)  # GPT-4o is not GPT-4
     if form == "share" or before["percent"]:
         unit = UNITS["%"]
-    is_year = bool(re.fullmatch(r"(?:1\d|20|21)\d\d", written)) and scale == 1
+    is_year = written.isdigit() and 1000 <= readings[0].value < 2200 and scale == 1
     if (is_year or written.endswith("0")) and re.match(r"['’]?s\b", text[end : end + 3]):
         end = text.index("s", end) + 1
         return Quantity(text[start:end], start, end, readings, is_label=True)

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from agent.report.checks.alignment import Alignment, Match
+from agent.report.checks.objection import CLOSE
 from agent.report.checks.terms import Term
 from agent.report.checks.units import CURRENCIES
 from agent.report.checks.vocabulary import is_mutual
 
 _LINES_SEARCHED = 40
-_CLOSE = 0.75
 _SHORT_PASSAGE = 4  # lines
 _MONEY = {unit.name for unit in CURRENCIES.values()}
 
@@ -43,7 +43,7 @@ def rival_figure(ours: Term, alignment: Alignment) -> Rival | None:
                 scope |= {term for term in subject & alignment.covered if term.kind == "word"}
             rivals.append((len(scope), len(near), Rival(theirs, match, len(scope) / len(subject))))
     best = max(rivals, key=lambda rival: rival[:2], default=None)
-    return best[2] if best and best[2].fit >= _CLOSE else None
+    return best[2] if best and best[2].fit >= CLOSE else None
 
 
 def rival_name(ours: Term, alignment: Alignment) -> Rival | None:
@@ -52,7 +52,7 @@ def rival_name(ours: Term, alignment: Alignment) -> Rival | None:
     rest = set(alignment.terms) - set(name)
     fit = {match: len(rest & match.covered) / max(1, len(rest)) for match in alignment.ranked}
     best = max(fit.values(), default=0)
-    close = [match for match in fit if fit[match] >= best - 0.15] if best >= _CLOSE else []
+    close = [match for match in fit if fit[match] >= best - 0.15] if best >= CLOSE else []
     place = surroundings(name, alignment.terms)
     owned = [
         surroundings(run_of(own, match.line.terms), match.line.terms)
@@ -82,6 +82,8 @@ def comparable(ours: Term, theirs: Term) -> bool:
     mine, other = ours.quantity, theirs.quantity
     if not (mine and other) or mine.is_label != other.is_label or theirs.text.lower() == "one":
         return False
+    if mine.is_label and ("." in mine.text) != ("." in other.text):
+        return False  # a rank and a version
     if mine.unit and other.unit:
         return mine.unit == other.unit or {mine.unit, other.unit} <= _MONEY
     return mine.unit == other.unit or not (ours if other.unit else theirs).after
@@ -97,11 +99,23 @@ def run_of(term: Term, terms: list[Term]) -> list[Term]:
     return terms[first : last + 1]
 
 
+def written(term: Term, terms: list[Term], text: str) -> str:
+    """A term as the text has it, with the rest of its name."""
+    run = run_of(term, terms)
+    return text[run[0].start : run[-1].end]
+
+
 def surroundings(run: list[Term], terms: list[Term]) -> tuple[str, str, str, str]:
     first, last = terms.index(run[0]), terms.index(run[-1])
     previous = terms[first - 1].key if first else ""
     following = terms[last + 1].key if last + 1 < len(terms) else ""
     return previous, run[0].before, run[-1].after, following
+
+
+def likeness(ours: list[Term], claim: list[Term], theirs: list[Term], line: list[Term]) -> float:
+    """How alike the surroundings of two runs of terms are, from 0 to 4."""
+    pairs = zip(surroundings(ours, claim), surroundings(theirs, line), strict=True)
+    return sum((1 if mine.isalnum() or len(mine) > 1 else 0.5) for mine, other in pairs if mine == other)
 
 
 def _excludes(ours: Term, theirs: Term) -> bool:
@@ -121,7 +135,7 @@ def _joined(first: Term, second: Term) -> bool:
 
 
 def _subject(ours: Term, terms: list[Term]) -> set[Term]:
-    """What the claim says about a figure: all but the clauses that have a figure of that kind of their own."""
+    """What the claim says about a figure: all but the clauses with such a figure of their own."""
     others = {term.clause for term in terms if term is not ours and _same_kind(term, ours)} - {ours.clause}
     return {term for term in terms if term.clause not in others and not _same_kind(term, ours)}
 

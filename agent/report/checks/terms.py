@@ -12,15 +12,14 @@ from agent.report.checks.dates import Day, dates
 from agent.report.checks.quantities import Quantity, quantities
 
 _ARTICLES = frozenset({"the", "a", "an", "s", "'", "’", '"', "“", "”", "*", "`"})
+_FILLERS = frozenset({"yes", "approximately", "roughly"})
 _NOT_DENYING = re.compile(
-    r"\w+ (?:only|just|limited|until|merely|least|doubt|matter|(?:more|less|fewer|later) than)\b|no\.? ?\d|non-",
+    r"\w+ (?:only|just|limited|until|merely|least|doubt|matter|(?:more|less|fewer|later) than)\b"
+    r"|no\.? ?\d|non-",
     re.I,
 )
 _FAILURE = re.compile(r"(?:fail(?:s|ed)?|refuse[sd]?|unable) to ")
 _HAN_NEGATOR = re.compile("没有|并非|未能|尚未|并未|不[是会能得再含]|ません|ない")
-_DERIVED = re.compile(
-    r"\w{4,}(?:ly|ing|ed|tions?|sions?|ments?|ness|ity|ities|ous|ive|ful|able|ical|ists?|ism)"
-)
 _GERMAN_NOUN = re.compile(r"(?:d(?:er|ie|as|e[mns])|k?eine?[mnrs]?|[iavz]u?m|zur|(?:sein|ihr)\w*) ")
 _OPENING = re.compile(r"(?:^[\W\d]*|[.:!?|\"“]\W*)\Z")
 _CELL = re.compile(r"[^:\n]{1,120}, (?P<column>[^:,\n]{1,80}): \S")
@@ -61,7 +60,7 @@ def parse(text: str, language: str, heading: str = "") -> list[Term]:
     clause, reach, previous = 0, 0, ""
     for term in _tokens(text, language, heading):
         word = term.text.lower()
-        if word in _ARTICLES:
+        if word in _ARTICLES or (previous, word) == ("no", "longer"):
             continue
         neighbour = term.key or word
         if terms and not terms[-1].after:
@@ -70,6 +69,8 @@ def parse(text: str, language: str, heading: str = "") -> list[Term]:
             clause, reach = clause + 1, reach * (reach == _NEGATION_REACH)
         elif _negates(term, text, previous):
             reach = _NEGATION_REACH
+        elif word == "or" and terms and terms[-1].negated:
+            reach = max(reach, 1)  # "does not read XML or CSV"
         elif term.key:
             term.clause, term.before = clause, previous
             term.negated, reach = reach > 0 or term.negated, max(0, reach - 1)
@@ -159,7 +160,12 @@ def _word(match: re.Match[str], language: str, in_column: bool) -> Term:
 def _key(word: str) -> str:
     if word == "Q":
         return vocabulary.sense("quarter")
-    if not word[0].isalpha() or len(word) == 1 or word in ("us", "Us", "FY", "CY") or word.lower() == "yes":
+    if (
+        not word[0].isalpha()
+        or len(word) == 1
+        or word in ("us", "Us", "FY", "CY")
+        or word.lower() in _FILLERS
+    ):
         return ""
     if known := vocabulary.place(word):
         return known
@@ -174,8 +180,8 @@ def _is_name(match: re.Match[str], language: str, in_column: bool) -> bool:
         return False
     if not word.istitle() or vocabulary.place(word):
         return True
-    if language == "de" and (vocabulary.is_common(word) or _GERMAN_NOUN.search(lead.lower()[-5:])):
+    if language == "de" and (vocabulary.is_listed(word) or _GERMAN_NOUN.search(lead.lower()[-5:])):
         return False
     if in_column or _OPENING.search(match.string, max(0, match.start() - 8), match.start()):
-        return not (in_column or vocabulary.is_common(word) or _DERIVED.fullmatch(word))
+        return not (in_column or vocabulary.is_common(word))
     return True

@@ -47,6 +47,11 @@ CURRENCIES = _spellings(
         Unit("₩"): "₩ krw 원",
         Unit("₽"): "₽ rub roubles rubles руб рублей",
         Unit("CHF"): "chf francs franken",
+        Unit("kr"): "kr nok sek dkk isk kroner kronor kronen",
+        Unit("zł"): "zł pln zloty zlotys",
+        Unit("R$"): "r$ brl reais",
+        Unit("peso"): "mxn clp peso pesos",
+        Unit("rand"): "zar rand",
     }
 )
 _DAY = 86400.0

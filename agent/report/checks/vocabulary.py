@@ -1,5 +1,6 @@
 """What the checks know about words: which mean the same, which the opposite, and which are no names."""
 
+import re
 from functools import cache
 from importlib.resources import files
 
@@ -19,14 +20,16 @@ DENIALS = _set(
     "without fail fails failed failing failure lack lacks lacked lacking refuse refused refuses deny denied "
     "denies unable impossible unlikely unknown unclear unavailable absent absence rarely hardly little few "
     "free except instead rather stop stopped ban banned prohibited prevent prevents avoid declined rejected "
-    "excluded excludes excluding removed disabled false zero yet against ohne sans sin"
+    "excluded excludes excluding exempt removed disabled false zero yet against ended ceased discontinued "
+    "non ohne sans sin"
 )
 # What follows these is not asserted.
 RESERVATIONS = _set(
-    "may might could would if whether allegedly alleged rumored rumoured plan plans planned planning propose "
+    "may might could would if whether allegedly alleged rumored rumoured plans planned planning propose "
     "proposed proposes aims hopes expects expected intends considering myth falsely denied denies"
 )
-ABSOLUTES = _set("all every always only never entirely exclusively sole solely first last most best")
+EVERY = _set("all every each")
+SOME = _set("some most many several few certain")
 CLAUSE_BREAKS = _set(
     ", ; ( ) — ， ； 、 and but while whereas although though versus vs compared und et aber"
 )
@@ -38,6 +41,10 @@ _MUTUAL = _set(
 TITLES = _set(
     "mr mrs ms dr prof professor sir st jr sr inc corp corporation co ltd llc plc gmbh ag president ceo "
     "ad bc ce am pm tv"
+)
+# The endings of verbs, adjectives and abstract nouns.
+_DERIVED = re.compile(
+    r"\w{4,}(?:ly|ing|ed|tions?|sions?|ments?|ness|ity|ies|ous|ive|ful|able|ical|ists?|ism)"
 )
 
 
@@ -57,7 +64,16 @@ def is_mutual(key: str) -> bool:
 
 def is_common(word: str) -> bool:
     """Whether a word that opens a sentence is an ordinary one rather than a name."""
+    return is_listed(word) or bool(_DERIVED.fullmatch(word))
+
+
+def is_listed(word: str) -> bool:
     return all(stem in _common() for stem in words(word))
+
+
+def has_many_synonyms(word: str) -> bool:
+    """A writer who rewords a sentence changes "reduced" or "largely", but hardly "beryllium"."""
+    return bool(_DERIVED.fullmatch(word)) or any(stem in _senses() for stem in words(word))
 
 
 def place(name: str) -> str | None:
@@ -93,7 +109,7 @@ def _mutual() -> frozenset[str]:
 
 @cache
 def _common() -> frozenset[str]:
-    return frozenset(words(" ".join([*_lines("common"), *_senses(), *DENIALS, *ABSOLUTES, *TITLES])))
+    return frozenset(words(" ".join([*_lines("common"), *_senses(), *DENIALS, *TITLES])))
 
 
 @cache

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from agent.reading.document import Passage
 from agent.report.checks.checker import Checker, Claim
+from agent.report.checks.claim import COMPUTED
 from agent.report.checks.conflicts import conflict
 from agent.report.checks.local import MAX_QUOTE
 
@@ -86,7 +87,7 @@ async def test_a_chinese_table_takes_its_unit_from_the_heading():
     ],
 )
 async def test_a_calculation_backs_its_result(text, output, verdict):
-    calculation = Passage(text=output, context="norvik = 32765\nbrandt = 900\nprint(result(norvik, brandt))")
+    calculation = Passage(text=output, context=COMPUTED)
     assert (await judge(text, *SALES, calculation)).verdict == verdict
 
 

@@ -1,0 +1,116 @@
+"""Claims that add or drop a "not", or put a word's opposite in its place."""
+
+import re
+from itertools import groupby
+
+from agent.report.checks import vocabulary
+from agent.report.checks.alignment import Alignment, Match
+from agent.report.checks.objection import CLOSE, RELATED, Objection, verdict_of
+from agent.report.checks.rivals import likeness
+from agent.report.checks.terms import Term
+
+_WITNESSES = 3  # lines
+_NEGATIVE_PREFIX = re.compile(r"(?:un|non|in|im|dis)-?(\w{4,})")
+
+
+def flipped_negation(alignment: Alignment) -> Objection | None:
+    if not alignment.ranked:
+        return None
+    best, peers = alignment.ranked[0], alignment.peers
+    for ours in _denied(alignment.terms):
+        witnesses = peers if ours[0] in best.found else [*peers, *alignment.chosen]
+        is_reworded = not any(term in match.found for term in ours for match in witnesses)
+        if is_reworded and any(_has_spare_denial(match) for match in alignment.ranked[:_WITNESSES]):
+            continue
+        if not any(_denies(match, ours, alignment) for match in witnesses):
+            is_plain = alignment.share(best.covered) >= CLOSE and ours[0] in best.found
+            is_plain = is_plain and not _has_spare_denial(best)
+            reason = f"The statement denies “{ours[0].text}”, and the source does not."
+            return Objection("contradicted" if is_plain else "not_found", reason, match=best)
+    dropped = [_dropped_denial(match, alignment) for match in peers]
+    if (term := dropped[0]) and all(dropped) and alignment.share(best.covered) >= RELATED:
+        reason = f"The source denies “{term.text}”, and the statement does not."
+        return Objection(verdict_of(best, alignment), reason, match=best)
+    return None
+
+
+def opposite_word(alignment: Alignment) -> Objection | None:
+    for match in alignment.ranked[:1]:
+        for ours in alignment.terms:
+            if ours.kind != "word" or any(ours in peer.found for peer in alignment.peers):
+                continue
+            for theirs in match.line.terms:
+                if (
+                    theirs in match.repeated
+                    or ours.negated != theirs.negated
+                    or not _are_opposed(ours, theirs)
+                ):
+                    continue
+                if (
+                    likeness([ours], alignment.terms, [theirs], match.line.terms) >= 1
+                    or alignment.share(match.covered) >= 0.6
+                ):
+                    reason = f"The source says “{theirs.text}”, not “{ours.text}”."
+                    return Objection(verdict_of(match, alignment, but=1), reason, match=match)
+    return None
+
+
+def _has_denial(text: str) -> bool:
+    return not vocabulary.DENIALS.isdisjoint(re.findall(r"\w+", text.lower()))
+
+
+def _has_spare_denial(match: Match) -> bool:
+    return any((t.negated or _has_denial(t.text)) and t not in match.repeated for t in match.line.terms)
+
+
+def _denied(terms: list[Term]) -> list[list[Term]]:
+    """What each negation reaches."""
+    return [list(run) for (negated, _), run in groupby(terms, lambda t: (t.negated, t.clause)) if negated]
+
+
+def _denies(match: Match, ours: list[Term], alignment: Alignment) -> bool:
+    """Whether the line has a denial that may be the claim's."""
+    line = match.line.terms
+    places = [line.index(theirs) for denied in ours for theirs in match.found.get(denied, [])]
+    if any(line[at].negated for at in places):
+        return True
+    if places:  # "no study shows that it works"
+        near = [t for at in places for t in line[max(0, at - 5) : at + 3] if t.clause == line[at].clause]
+    else:
+        clauses = {
+            t.clause for term, found in match.found.items() for t in found if term.clause == ours[0].clause
+        }
+        near = [term for term in line if term.clause in clauses]
+    elsewhere = {t for term, found in match.found.items() for t in found if term.negated}
+    if any(run[0] in near and elsewhere.isdisjoint(run) for run in _denied(line)):
+        return True
+    spare = [term for term in near if term not in match.repeated]
+    return any(_has_denial(term.text) or any(_are_opposed(denied, term) for denied in ours) for term in spare)
+
+
+def _dropped_denial(match: Match, alignment: Alignment) -> Term | None:
+    for ours, found in match.found.items():
+        if not all(theirs.negated or theirs.before == "without" != ours.before for theirs in found):
+            continue
+        index = match.line.terms.index(found[0])
+        head = match.line.terms[index - 1]
+        is_object = index and head.negated and head not in match.repeated and ours.kind != "word"
+        if is_object and found[0].before not in ("or", "nor"):
+            continue  # "did not stop Acme" denies nothing of Acme
+        clause = [term for term in alignment.terms if term.clause == ours.clause]
+        if not any(term.negated or _is_own_denial(term, match) for term in clause):
+            return ours
+    return None
+
+
+def _is_own_denial(ours: Term, match: Match) -> bool:
+    return _has_denial(ours.text) and not any(_has_denial(term.text) for term in match.found.get(ours, []))
+
+
+def _are_opposed(ours: Term, theirs: Term) -> bool:
+    if theirs.key in vocabulary.opposites(ours.key):
+        return True
+    shorter, longer = sorted((ours.text.lower(), theirs.text.lower()), key=len)
+    return longer.endswith(shorter) and bool(
+        (bare := _NEGATIVE_PREFIX.fullmatch(longer)) and bare[1] == shorter
+    )

@@ -117,7 +117,7 @@ class Researcher:
         return Loop(
             library=Library(reader=reader, providers=providers, corpus=corpus),
             ranker=ranker,
-            checker=Checker(self._embedder, model),
+            checker=Checker(model=model),
             model=model,
             limits=self._limits,
             tools=[FunctionTool(function, reader) for function in self._tools],

@@ -19,6 +19,7 @@ from bot.jobs.signals import WORK
 from bot.metrics import Metrics
 from bot.research import open_loop, warm_up
 from bot.settings import Settings
+from bot.watches.timetable import Timetable
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +32,7 @@ class Bot:
         self.features_off: dict[str, list[str]] = {}
         self.refused: dict[str, str] = {}  # the platforms that would not let the bot in, and why
         self.counters = Metrics()
+        self.timetable = Timetable(node, self.chats)
 
     def desk(self, namespace: str) -> Desk:
         return StoredDesk(self.node, namespace)
@@ -81,6 +83,7 @@ async def open_bot(settings: Settings, chats: Sequence[Chat], loop: Loop | None 
 
         await bot._connect(chats)
         engine.start()
+        bot.timetable.start()
         if bot.chats:
             node.repeat(Attendant(node, bot.chats).collect, 0.5, on=WORK)
             node.repeat(Courier(node, bot.chats, bot.counters).collect, 0.5, on=WORK)

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
-from adapters.desk import Busy, Desk, Job
+from adapters.desk import Busy, Job
 from agent.errors import InputError
 from agent.events import Event
 from agent.question import File, Question, checked_question
@@ -30,7 +30,7 @@ class StoredDesk:
     """With a `Foreground` its jobs run in this process, and without one on any server."""
 
     def __init__(self, node: Node, namespace: str, foreground: Foreground | None = None) -> None:
-        self._node = node
+        self.node = node
         self._store = node.store
         self._namespace = f"desk:{namespace}"
         self._foreground = foreground
@@ -49,7 +49,7 @@ class StoredDesk:
             workspace=self._namespace,
             question=question.model_copy(update={"text": checked_question(question.text)}),
             foreground=self._foreground is not None,
-            worker=self._node.id if self._foreground else None,
+            worker=self.node.id if self._foreground else None,
         )
         if self._foreground:
             await self._foreground.start()
@@ -59,8 +59,13 @@ class StoredDesk:
             if self._foreground:
                 raise
             raise Busy("The question could not be stored, so it was not started: try again later.") from error
-        self._node.signals.ring(WORK)
+        self.node.signals.ring(WORK)
         return submitted
+
+    async def open_research(self) -> "Loop":
+        """Opens the models and the corpus of a foreground desk now, and not at its first question."""
+        assert self._foreground
+        return await self._foreground.start()
 
     async def job(self, job_id: str) -> Job | None:
         def look(sql: Sql) -> Job | None:
@@ -75,7 +80,7 @@ class StoredDesk:
             return (runs.events(sql, job_id, seen), job.over) if job else ([], True)
 
         seen = 0
-        with self._node.signals.listen(job_id) as bell:
+        with self.node.signals.listen(job_id) as bell:
             while True:
                 events, over = await self._store.read(look, seen)
                 seen += len(events)
@@ -91,7 +96,7 @@ class StoredDesk:
                 endings.stop(sql, job)
 
         await self._store.write(stop)
-        self._node.signals.ring(job_id, WORK)
+        self.node.signals.ring(job_id, WORK)
 
     async def history(self, *, thread: str | None = None, matching: str = "", limit: int = 50) -> list[Job]:
         def search(sql: Sql) -> list[Job]:
@@ -103,7 +108,7 @@ class StoredDesk:
 
     async def forget(self, thread: str) -> None:
         await self._store.write(threads.forget, self._key(thread))
-        await self._node.scrub()
+        await self.node.scrub()
 
     def _add(self, sql: Sql, job: JobRecord, files: list[File], key: str | None, thread: str | None) -> Job:
         receipt = f"{self._namespace}:{key}"
@@ -111,7 +116,7 @@ class StoredDesk:
             if earlier.question != job.question or (thread is not None and earlier.thread != job.thread):
                 raise InputError("This idempotency key was used for another question: send a new key.")
             return self._shown(sql, earlier)
-        job = admit(sql, self._node.settings, job)
+        job = admit(sql, self.node.settings, job)
         runs.add_files(
             sql, job.id, [file.model_copy(update={"name": _storable(file.name)}) for file in files]
         )
@@ -156,12 +161,9 @@ def _storable(text: str) -> str:
 
 @asynccontextmanager
 async def open_desk(
-    settings: Settings, namespace: str, loop: "Loop | None" = None, *, eager: bool = False
-) -> AsyncIterator[Desk]:
-    """For the terminal and MCP. Raises `StoreError`, here or later, if the store cannot be used.
-
-    The models and the corpus are opened at the first question, or at once if `eager`.
-    """
+    settings: Settings, namespace: str, loop: "Loop | None" = None
+) -> AsyncIterator[StoredDesk]:
+    """For the terminal and MCP. Raises `StoreError`, here or later, if the store cannot be used."""
     async with open_node(settings, foreground=True) as node, AsyncExitStack() as stack:
 
         async def open_research() -> "Loop":
@@ -171,10 +173,7 @@ async def open_desk(
 
             return await stack.enter_async_context(open_loop(settings, node.page_cache))
 
-        foreground = Foreground(node, open_research)
         try:
-            if eager:
-                await foreground.start()
-            yield StoredDesk(node, namespace, foreground)
+            yield StoredDesk(node, namespace, Foreground(node, open_research))
         finally:
             await node.halt()  # before the loop that its jobs use is closed

@@ -66,9 +66,7 @@ async def open_loop(settings: Settings, cache: PageCache | None = None) -> Async
             offline=settings.offline,
         ),
         ranker=ranker,
-        checker=Checker(
-            ranker.embedder, chain.with_models(settings.check_models) if settings.check_models else model
-        ),
+        checker=Checker(model=chain.with_models(settings.check_models) if settings.check_models else model),
         model=model,
         limits=Limits(
             max_steps=settings.max_steps, max_seconds=settings.max_seconds, max_cost_usd=settings.max_cost_usd

@@ -140,6 +140,29 @@ CREATE INDEX spending_by_person ON spending (person, created_at);
 CREATE INDEX spending_by_workspace ON spending (workspace, created_at)
 """
 
+MIGRATIONS["002_watches"] = """
+CREATE TABLE baselines (
+    job_id TEXT PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+    baseline TEXT NOT NULL
+);
+CREATE TABLE watches (
+    id TEXT PRIMARY KEY,
+    job_id TEXT NOT NULL UNIQUE REFERENCES jobs ON DELETE CASCADE,
+    person TEXT NOT NULL,
+    origin TEXT,
+    corpus TEXT NOT NULL,
+    schedule TEXT NOT NULL,
+    zone TEXT,
+    created_at DOUBLE PRECISION NOT NULL,
+    due_at DOUBLE PRECISION,
+    check_id TEXT,
+    checked_at DOUBLE PRECISION,
+    outcome TEXT,
+    note TEXT NOT NULL,
+    shown_at DOUBLE PRECISION NOT NULL
+)
+"""
+
 
 def tables() -> dict[str, str]:
     """Each table with its first column. A table comes after those that it refers to."""

@@ -29,13 +29,15 @@ def forget(sql: Sql, thread: str) -> int:
 
 
 def idle(sql: Sql, seconds: float) -> list[str]:
-    """Threads whose jobs have all been over for so long."""
-    query = "SELECT thread FROM jobs GROUP BY thread HAVING COUNT(ended_at) = COUNT(*) AND MAX(ended_at) < ?"
+    """Threads that are not watched, and whose jobs have all been over for so long."""
+    query = """SELECT thread FROM jobs LEFT JOIN watches ON job_id = jobs.id GROUP BY thread
+        HAVING COUNT(job_id) = 0 AND COUNT(ended_at) = COUNT(*) AND MAX(ended_at) < ?"""
     return sql.column(query, sql.now() - seconds)
 
 
 def is_idle(sql: Sql, thread: str, seconds: float) -> bool:
-    query = "SELECT 1 FROM jobs WHERE thread = ? AND (ended_at IS NULL OR ended_at >= ?) LIMIT 1"
+    query = """SELECT 1 FROM jobs WHERE thread = ?
+        AND (ended_at IS NULL OR ended_at >= ? OR id IN (SELECT job_id FROM watches)) LIMIT 1"""
     return not sql.value(query, thread, sql.now() - seconds)
 
 

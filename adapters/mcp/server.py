@@ -60,7 +60,9 @@ class _Tools:
             for passage in passages
         ]
         described = document.model_dump(mode="json", include={"url", "title", "published", "page_count"})
-        described["passages"] = [passage.model_dump() for passage in passages]
+        described["passages"] = [
+            passage.model_dump(include={"text", "context", "page"}) for passage in passages
+        ]
         return _result(fenced(map(neutralised, [document.title, *lines])), described)
 
     async def _report(self, question: Question, context: Context, thread: str = "") -> CallToolResult:

@@ -7,6 +7,7 @@ from typing import Literal
 from agent import cues
 from agent.reading.document import Passage
 from agent.report.checks.checker import Checker, Claim, Judgement
+from agent.report.checks.claim import COMPUTED
 from agent.report.draft import Draft, DraftCell, DraftStatement
 from agent.report.ledger import Computation, Evidence, Ledger
 from agent.report.wording import NOT_FOUND
@@ -98,7 +99,7 @@ def _item(
 
 def _claim(item: Item, state: RunState) -> Claim:
     evidence = [_with_title(passage, state.ledger) for passage in item.evidence]
-    evidence += [Passage(text=done.output, context="Computed") for done in item.computations]
+    evidence += [Passage(text=done.output, context=COMPUTED) for done in item.computations]
     question = cues.without_links(state.topic)
     return Claim(text=item.claim, evidence=evidence, question=question, inference=_is_inference(item))
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from adapters.chat import Action, Click, Quotes
 from agent.question import Question
-from bot.chat import access
+from bot.chat import access, watching
 from bot.chat.commands import ONLY_THE_ASKER
 from bot.chat.origin import Asked, person_key, receipt_key
 from bot.chat.turn import Turn
@@ -17,14 +17,14 @@ FORGOTTEN = "I no longer have that question: it was forgotten, or has expired. A
 
 
 def handle(turn: Turn, click: Click) -> None:
-    """Raises `Busy` with the words for the person."""
+    """Raises `Busy` or `InputError` with the words for the person."""
     if not receipts.claim(turn.sql, receipt_key(click)):
         return
     job = jobs.get(turn.sql, click.job_id)
     if job is None or not _is_within_reach(job, click):
         turn.tell(FORGOTTEN)
-    elif action := ACTIONS.get(click.action):
-        action(turn, click, job)
+    else:
+        ACTIONS[click.action](turn, click, job)
 
 
 def stop(turn: Turn, click: Click, job: JobRecord) -> None:
@@ -59,6 +59,7 @@ ACTIONS: dict[Action, Callable[[Turn, Click, JobRecord], None]] = {
     "evidence": show_evidence,
     "deeper": go_deeper,
     "retry": retry,
+    "watch": watching.press,
 }
 
 

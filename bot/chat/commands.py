@@ -5,6 +5,8 @@ from datetime import UTC, datetime
 
 from adapters.chat import Incoming
 from agent.report.wording import counted, price, shortened
+from bot.chat import watching
+from bot.chat.intent import command_words
 from bot.chat.origin import Asked, person_key, workspace_key
 from bot.chat.turn import Turn
 from bot.jobs import admission, endings
@@ -12,6 +14,8 @@ from bot.jobs.admission import Allowance
 from storage import jobs, queue, threads
 from storage.jobs import JobRecord
 from storage.spending import Spent
+
+Command = Callable[[Turn, Incoming], None]
 
 HISTORY_LENGTH = 10
 ONLY_THE_ASKER = "Only the person who asked can stop this."
@@ -25,6 +29,8 @@ After /{command} or a mention:
 deep QUESTION: research its parts in parallel, with a larger budget
 private QUESTION: answer by direct message
 stop: end the run and report what was found
+watch weekly QUESTION: check it again and again, and speak up only when the answer changes
+watches, unwatch: list your watches, or end this thread's
 history: your latest questions
 usage: what you have used today
 forget: erase what I remember of this thread (forget all: of every thread that you began)"""
@@ -52,7 +58,7 @@ def stop(turn: Turn, incoming: Incoming) -> None:
 
 def history(turn: Turn, incoming: Incoming) -> None:
     """One's own questions only, and in a channel only those that were answered in it."""
-    own = jobs.of_person(turn.sql, person_key(incoming))
+    own = [job for job in jobs.of_person(turn.sql, person_key(incoming)) if job.question.task != "recheck"]
     here = [job for job in own if (place := Asked.of(job).place) and place.channel == incoming.place.channel]
     is_direct = incoming.kind == "direct" or any(_is_direct(job) for job in here)
     shown = (own if is_direct else here)[:HISTORY_LENGTH]
@@ -89,7 +95,7 @@ def forget_all(turn: Turn, incoming: Incoming) -> None:
     _forget(turn, begun, f"the {counted(len(begun), 'thread')} that you began")
 
 
-COMMANDS: dict[str, Callable[[Turn, Incoming], None]] = {
+_COMMANDS: dict[str, Command] = {
     "help": show_help,
     "stop": stop,
     "cancel": stop,
@@ -98,9 +104,15 @@ COMMANDS: dict[str, Callable[[Turn, Incoming], None]] = {
     "forget": forget,
     "forget this thread": forget,
     "forget all": forget_all,
+    "watches": watching.show,
 }
 # Whoever has been taken off a list can still halt and erase what is theirs.
-OPEN_TO_ALL = (stop, forget, forget_all)
+OPEN_TO_ALL = (stop, forget, forget_all, watching.show, watching.unwatch)
+
+
+def named(text: str) -> Command | None:
+    words = command_words(text)
+    return watching.unwatch if watching.UNWATCH.fullmatch(words) else _COMMANDS.get(words)
 
 
 def _forget(turn: Turn, keys: list[str], what: str) -> None:

@@ -3,15 +3,16 @@
 import logging
 from functools import partial
 
-from adapters.chat import Answer, Chat, ChatError, Notice, Part, Place, TryLater
+from adapters.chat import Answer, Chat, ChatError, Gone, Notice, Part, Place, TryLater
 from bot import logs
 from bot.chat.calls import DAY, insist, see_through, sentence, whisper
 from bot.chat.letters import Letter, stored
 from bot.jobs.node import Node
 from bot.jobs.signals import WORK
 from bot.metrics import Metrics
-from storage import outbox
+from storage import outbox, watches
 from storage.outbox import Outgoing
+from storage.sql import Sql
 
 log = logging.getLogger(__name__)
 
@@ -64,9 +65,11 @@ class _Delivery:
         try:
             await self._send(letter.place, letter.parts)
         except ChatError as error:
+            ended = isinstance(error, Gone) and await self._node.persist(_end_watches, letter.place)
             if letter.diverted or not (direct := await self._direct_place()):
                 raise
-            note = Notice(text=f"I could not post this where you asked, so it comes here. {sentence(error)}")
+            said = f"I could not post this where you asked, so it comes here. {sentence(error)}"
+            note = Notice(text=f"{said} The watch there has ended." if ended else said)
             letter.parts[self._outgoing.sent : self._outgoing.sent] = self._render(note)
             letter.place, letter.diverted, self._outgoing.posting = direct, True, False
             await self._send(direct, letter.parts)
@@ -121,6 +124,13 @@ class _Delivery:
             what = "all of the answer" if self._outgoing.sent else "the answer"
             content = Notice(text=f"I could not post {what} to your question. {sentence(error)}")
         await whisper(self._chat, asker, content)
+
+
+def _end_watches(sql: Sql, place: Place) -> bool:
+    ended = watches.in_thread(sql, place.key)
+    for watch in ended:
+        watches.remove(sql, watch.id)
+    return bool(ended)
 
 
 async def look_up(chat: Chat, place: Place, key: str) -> str | None:

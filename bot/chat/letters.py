@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from adapters.chat import Action, Answer, Incoming, Notice, Part, Place
 from agent.report.types import Report
 from bot.chat.origin import Asked
+from bot.watches.outcomes import is_watchable
 from storage import outbox
 from storage.jobs import JobRecord
 from storage.sql import Sql
@@ -48,6 +49,7 @@ def _actions(job: JobRecord, report: Report) -> list[Action]:
     offered: dict[Action, bool] = {
         "evidence": bool(report.citations or report.calculations or report.warnings),
         "deeper": job.question.task != "verify" and report.ending != "needs_input" and not searched_deeply,
-        "retry": report.ending == "no_model_left",
+        "retry": report.ending == "no_model_left" and job.question.task != "recheck",
+        "watch": is_watchable(job.question.task, report),
     }
     return [action for action, is_offered in offered.items() if is_offered]

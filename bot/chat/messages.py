@@ -2,7 +2,7 @@
 
 from adapters.chat import Incoming
 from agent.question import Question, checked_question
-from bot.chat import access, commands, intent
+from bot.chat import access, commands, intent, watching
 from bot.chat.intent import Request
 from bot.chat.origin import Asked, person_key, receipt_key
 from bot.chat.steering import steer
@@ -20,9 +20,7 @@ def handle(turn: Turn, incoming: Incoming) -> None:
     # The receipt is claimed only now, or an ignored event would swallow its twin that is a mention.
     if not _concerns_the_bot(sql, incoming, earlier) or not receipts.claim(sql, receipt_key(incoming)):
         return
-    command = (
-        None if incoming.kind == "verify" else commands.COMMANDS.get(intent.command_words(incoming.text))
-    )
+    command = None if incoming.kind == "verify" else commands.named(incoming.text)
     if command not in commands.OPEN_TO_ALL and (refusal := access.refusal(sql, turn.settings, incoming)):
         turn.tell(refusal)
     elif command:
@@ -37,12 +35,11 @@ def _concerns_the_bot(sql: Sql, incoming: Incoming, earlier: list[JobRecord]) ->
     if incoming.kind in ("command", "verify"):
         return True
     is_asker = any(job.person == person_key(incoming) for job in earlier)
-    is_command = intent.command_words(incoming.text) in commands.COMMANDS
     if incoming.kind == "thread" and (not is_asker or incoming.addresses_others):
         if earlier and not intent.is_small_talk(incoming.text):
             jobs.update(sql, earlier[0].id, talked_over=True)
         return False
-    if is_command or (incoming.attachments and incoming.kind != "thread"):
+    if commands.named(incoming.text) or (incoming.attachments and incoming.kind != "thread"):
         return True
     last_report = jobs.report(sql, earlier[0].id) if earlier else None
     expects_reply = last_report is not None and last_report.ending == "needs_input"
@@ -57,9 +54,17 @@ def _concerns_the_bot(sql: Sql, incoming: Incoming, earlier: list[JobRecord]) ->
 
 
 def _ask(turn: Turn, incoming: Incoming, earlier: list[JobRecord]) -> None:
-    request = Request(incoming.text) if incoming.kind == "verify" else intent.parse(incoming.text)
+    if incoming.kind == "verify":
+        schedule, request = None, Request(incoming.text)
+    else:
+        schedule, request = watching.split_request(incoming)
+    if schedule and not request.text:
+        watching.watch_latest(turn, incoming, schedule, earlier)
+        return
+    if schedule:
+        watching.check_room(turn, incoming, schedule)
     text = checked_question(request.text or _implied_question(incoming, request, earlier))
-    is_plain = not (request.deep or request.private or incoming.attachments)
+    is_plain = not (request.deep or request.private or incoming.attachments or schedule)
     if (
         is_plain
         and incoming.kind in ("mention", "thread", "direct")
@@ -71,7 +76,9 @@ def _ask(turn: Turn, incoming: Incoming, earlier: list[JobRecord]) -> None:
         task="verify" if incoming.kind == "verify" else "deep" if request.deep else "research",
         use_corpus=access.may_use_corpus(turn.settings, incoming),
     )
-    admit(turn.sql, turn.settings, Asked(incoming=incoming, private=request.private).job(question))
+    job = admit(turn.sql, turn.settings, Asked(incoming=incoming, private=request.private).job(question))
+    if schedule:
+        watching.add(turn, incoming, job, schedule)
 
 
 def _implied_question(incoming: Incoming, request: Request, earlier: list[JobRecord]) -> str:
@@ -85,7 +92,7 @@ def _steers(turn: Turn, incoming: Incoming, earlier: list[JobRecord], text: str)
     if not incoming.place.thread and incoming.kind != "direct":
         return False
     own = next((job for job in earlier if job.person == person_key(incoming) and not job.over), None)
-    if own and steer(turn.sql, own, text):
+    if own and own.question.task != "recheck" and steer(turn.sql, own, text):
         turn.changed_jobs.append(own.id)
         return True
     return False

@@ -3,7 +3,6 @@
 import io
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -32,9 +31,11 @@ def build_app() -> typer.Typer:
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback(invoke_without_command=True)(_begin)
     for name in COMMANDS:
-        if not find_spec(f"bot.cli.{name}"):
-            continue
-        app.command(name)(getattr(import_module(f"bot.cli.{name}"), name))
+        command = getattr(import_module(f"bot.cli.{name}"), name)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
     return app
 
 

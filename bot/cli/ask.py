@@ -19,7 +19,7 @@ def ask(
     no_model: NoModel = False,
     as_json: AsJson = False,
     batch: Annotated[
-        Path | None, typer.Option(help="A file of questions, with blank lines between them.")
+        Path | None, typer.Option(metavar="FILE", help="A file of questions, with blank lines between them.")
     ] = None,
     output: Output = None,
 ) -> None:

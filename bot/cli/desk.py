@@ -4,9 +4,8 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
-from adapters.desk import Desk
 from adapters.terminal.printing import console
-from bot.desk import open_desk
+from bot.desk import StoredDesk, open_desk
 from bot.research import model_chain, model_names
 from bot.settings import load_settings
 
@@ -14,7 +13,7 @@ NAMESPACE = "terminal"
 
 
 @asynccontextmanager
-async def open_terminal_desk(corpus: list[Path] | None, *, use_model: bool) -> AsyncIterator[Desk]:
+async def open_terminal_desk(corpus: list[Path] | None, *, use_model: bool) -> AsyncIterator[StoredDesk]:
     """A wrong setting is raised here, before any question is taken."""
     settings = load_settings()
     settings.corpus = corpus or settings.corpus
@@ -22,5 +21,6 @@ async def open_terminal_desk(corpus: list[Path] | None, *, use_model: bool) -> A
         with console(stderr=True).status("Reading the corpus…" if settings.corpus else "Starting…"):
             if use_model and model_names(settings):
                 await model_chain(settings).warm_up()
-            desk = await stack.enter_async_context(open_desk(settings, NAMESPACE, eager=True))
+            desk = await stack.enter_async_context(open_desk(settings, NAMESPACE))
+            await desk.open_research()
         yield desk

@@ -14,9 +14,9 @@ def history(
     words: Annotated[list[str] | None, typer.Argument(help="Only reports that hold these words.")] = None,
     show: Annotated[str | None, typer.Option(metavar="ID", help="One report, by its id or `last`.")] = None,
     trace: Annotated[str | None, typer.Option(metavar="ID", help="The steps of one run.")] = None,
-    thread: Annotated[str | None, typer.Option(help="Only this conversation.")] = None,
+    thread: Annotated[str | None, typer.Option(metavar="NAME", help="Only this conversation.")] = None,
     limit: Annotated[
-        int | None, typer.Option(min=1, help="How many. Default: 20 listed, all exported.")
+        int | None, typer.Option(min=1, metavar="N", help="How many. Default: 20 listed, all exported.")
     ] = None,
     export: Annotated[
         Format | None, typer.Option(help="Whole reports. With -o, taken from its suffix.")

@@ -26,7 +26,7 @@ Thread = Annotated[
 ]
 NoModel = Annotated[bool, typer.Option("--no-model", help="Use no model, even if one is configured.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Output = Annotated[Path | None, typer.Option("-o", "--output", help="Write to this file.")]
+Output = Annotated[Path | None, typer.Option("-o", "--output", metavar="PATH", help="Write to this file.")]
 
 
 @contextmanager

@@ -52,7 +52,7 @@ def admit(sql: Sql, settings: Settings, job: JobRecord) -> JobRecord:
 def enqueue(sql: Sql, job: JobRecord) -> JobRecord:
     job = queue.add(sql, job)
     spending.count(sql, job)
-    if job.origin:
+    if job.origin and job.question.task != "recheck":
         progress.add(sql, job.id, job.namespace)
     return job
 

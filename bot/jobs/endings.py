@@ -3,13 +3,16 @@
 from agent.report.types import Coverage, Report
 from agent.state import RunState
 from bot.chat.letters import queue_ending
+from bot.watches import outcomes
 from storage import jobs, runs, spending, threads
 from storage.jobs import JobRecord, Status
 from storage.sql import Sql
 
 
 def finish(sql: Sql, job: JobRecord, state: RunState, report: Report) -> None:
-    threads.remember(sql, job.thread, state.memory())
+    if not outcomes.is_silent(sql, job, report):
+        threads.remember(sql, job.thread, state.memory())
+    outcomes.keep_baseline(sql, job, state)
     spending.charge(sql, job.id, state.budget.priced_cost)
     _end(sql, job, "stopped" if report.ending == "stopped" else "done", report=report)
 
@@ -42,6 +45,11 @@ def stop_unstarted(sql: Sql, job: JobRecord) -> None:
 def _end(
     sql: Sql, job: JobRecord, status: Status, *, report: Report | None = None, error: str | None = None
 ) -> None:
+    outcomes.note(sql, job, report, error)
+    if outcomes.is_silent(sql, job, report):
+        spending.waive_if_free(sql, job.id)
+        sql.run("DELETE FROM jobs WHERE id = ?", job.id)
+        return
     jobs.update(sql, job.id, status=status, error=error, ended_at=sql.now(), worker=None)
     if report:
         jobs.save_report(sql, job, report)

@@ -24,12 +24,13 @@ class Foreground:
         self._loop: Loop | None = None
         self._opening = asyncio.Lock()
 
-    async def start(self) -> None:
+    async def start(self) -> "Loop":
         """Not before the first question, since looking at the history needs no model and no corpus."""
         async with self._opening:
             if self._loop is None:
                 self._loop = await self._open_loop()
                 self._node.repeat(self._dispatch, POLL_SECONDS, on=WORK)
+            return self._loop
 
     async def _dispatch(self) -> None:
         node = self._node

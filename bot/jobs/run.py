@@ -14,6 +14,7 @@ from bot.chat.steering import ask_unheard
 from bot.jobs import endings
 from bot.jobs.node import Node
 from bot.jobs.signals import WORK, Bell
+from bot.watches import checks
 from storage import jobs, runs, spending, threads
 from storage.documents import StoredShelf
 from storage.jobs import JobRecord
@@ -98,10 +99,15 @@ class Run:
 
     async def _step(self) -> None:
         if self.state is None:
-            memory, files = await self._node.recall(
-                lambda sql: (threads.memory(sql, self.job.thread), runs.files(sql, self.job.id))
+            job = self.job
+            memory, files, baseline = await self._node.recall(
+                lambda sql: (
+                    threads.memory(sql, job.thread),
+                    runs.files(sql, job.id),
+                    checks.baseline(sql, job.id),
+                )
             )
-            self.state = await self._loop.start(self.job.question, memory, self._surroundings, files)
+            self.state = await self._loop.start(job.question, memory, self._surroundings, files, baseline)
             await self._save(self.state)
             return
         if self._stopping:

@@ -43,7 +43,7 @@ class PacedLoop:
     def reached(self, step):
         return [text for text, entered in self.entered if entered == step]
 
-    async def start(self, question, memory, surroundings, files=()):
+    async def start(self, question, memory, surroundings, files=(), baseline=None):
         self.started.append((question, memory, files))
         return RunState(
             question=question, topic=question.text, today=date.today(), earlier_reports=memory.reports

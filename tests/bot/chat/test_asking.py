@@ -18,7 +18,7 @@ async def test_a_mention_gets_progress_then_a_report_and_a_follow_up_remembers(b
 
     assert [type(message.content) for message in chat.messages] == [Progress, Answer]
     assert answer.place == place(thread=asked.id)
-    assert answer.content.actions == ["evidence", "deeper"]
+    assert answer.content.actions == ["evidence", "deeper", "watch"]
     assert chat.messages[0].versions[0].actions == ["stop"]
     assert chat.messages[0].content.actions == []
 
@@ -137,7 +137,7 @@ async def test_deep_private_and_fact_check(bot, chat, loop):
         ("stop", "verify"),
     ]
     assert private.place == place("dm-ada")
-    assert private.content.actions == checked.content.actions == ["evidence"]
+    assert private.content.actions == checked.content.actions == ["evidence", "watch"]
 
 
 async def test_a_private_question_never_falls_back_to_the_channel(bot, chat, loop):

@@ -1,7 +1,7 @@
 import pytest
 
-from bot.chat.commands import COMMANDS
-from bot.chat.intent import Request, command_words, is_for_the_bot, is_small_talk, parse
+from bot.chat.commands import named
+from bot.chat.intent import Request, is_for_the_bot, is_small_talk, parse
 
 
 @pytest.mark.parametrize(
@@ -23,10 +23,8 @@ def test_modifiers_are_told_from_the_subject(text, request_):
 
 
 def test_a_command_is_the_whole_message():
-    assert all(command_words(text) in COMMANDS for text in ["Stop!", "please stop", " HELP ", "forget  all"])
-    assert not any(
-        command_words(text) in COMMANDS for text in ["stop losses", "history of Rome", "forget it"]
-    )
+    assert all(named(text) for text in ["Stop!", "please stop", " HELP ", "forget  all"])
+    assert not any(named(text) for text in ["stop losses", "history of Rome", "forget it"])
 
 
 @pytest.mark.parametrize(

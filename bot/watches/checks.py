@@ -1,0 +1,78 @@
+"""A check is a job in the watch's thread, so it has a job's order, limits and crash safety, but no voice."""
+
+from agent.watch.baseline import Baseline
+
+from adapters.chat import Notice
+from adapters.desk import Busy
+from agent.question import Question
+from bot.chat import access
+from bot.chat.letters import queue_letter
+from bot.chat.origin import Asked
+from bot.jobs.admission import admit
+from bot.settings import Settings
+from bot.watches.schedule import Cron, Schedule
+from storage import jobs, watches
+from storage.jobs import JobRecord
+from storage.sql import Sql
+from storage.watches import Watch
+
+
+def cron(watch: Watch) -> Cron:
+    return Schedule.model_validate_json(watch.schedule).cron(watch.created_at, watch.zone or "UTC")
+
+
+def watched_job(sql: Sql, watch: Watch) -> JobRecord:
+    (job,) = jobs.where(sql, "id = ?", watch.job_id)
+    return job
+
+
+def begin_if_due(sql: Sql, settings: Settings, watch_id: str, tick: float) -> None:
+    """However many workers call this, and however many checks were missed, it begins one."""
+    watch, now = watches.get(sql, watch_id), max(sql.now(), tick)
+    if watch is None or watch.due_at is None or watch.due_at > now:
+        return
+    try:
+        begin(sql, settings, watch, now=now)
+    except Busy as refusal:  # it stays due, and so goes on when the refusal lifts
+        if watch.outcome != "held":
+            announce(sql, watch, f"The watch on “{watched_job(sql, watch).question.text}” waits. {refusal}")
+        watches.update(sql, watch.id, outcome="held", note=str(refusal))
+
+
+def begin(sql: Sql, settings: Settings, watch: Watch, *, now: float, worker: str | None = None) -> str:
+    """Gives the id of the check's job. With a `worker`, it runs in that one's foreground. Raises `Busy`."""
+    job = jobs.get(sql, watch.check_id or "")
+    if job is None or job.over:
+        job = admit(sql, settings, _check_job(sql, settings, watch, worker))
+    due_at = watch.due_at or now
+    while due_at <= now:
+        due_at = cron(watch).next_check(due_at)
+    watches.update(sql, watch.id, check_id=job.id, due_at=due_at)
+    return job.id
+
+
+def baseline(sql: Sql, job_id: str) -> Baseline | None:
+    """What the job compares with, if it is a check."""
+    watch = watches.checked_by(sql, job_id)
+    return watches.baseline(sql, watch.job_id) if watch else None
+
+
+def announce(sql: Sql, watch: Watch, text: str) -> None:
+    """In the watch's thread, if that is in a chat."""
+    first = watched_job(sql, watch)
+    if first.origin and (place := Asked.of(first).place):
+        queue_letter(sql, place, Notice(text=text))
+
+
+def _check_job(sql: Sql, settings: Settings, watch: Watch, worker: str | None) -> JobRecord:
+    first = watched_job(sql, watch)
+    question = Question(text=first.question.text, task="recheck", use_model=first.question.use_model)
+    if watch.origin is None:
+        same = first.model_dump(include={"namespace", "thread", "workspace"})
+        return JobRecord(**same, question=question, foreground=worker is not None, worker=worker)
+    asked = Asked.model_validate_json(watch.origin)
+    asked.place = Asked.of(first).place
+    if refusal := access.refusal(sql, settings, asked.incoming):
+        raise Busy(refusal)
+    question.use_corpus = first.question.use_corpus and access.may_use_corpus(settings, asked.incoming)
+    return asked.job(question, ready=True)

@@ -1,0 +1,142 @@
+"""Keeps a DBOS schedule for each watch. The store holds the watches, and DBOS sees only their ids."""
+
+import logging
+from contextlib import suppress
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from dbos import DBOS
+from dbos import error as dbos_error
+
+from adapters.chat import Chat, ChatError, Gone, Person
+from bot.chat.calls import insist
+from bot.chat.origin import Asked
+from bot.jobs.node import Node
+from bot.jobs.signals import FORGOT, WORK
+from bot.watches import checks, wording
+from bot.watches.outcomes import is_watchable
+from storage import jobs, watches
+from storage.jobs import UNFINISHED
+from storage.sql import Sql
+from storage.watches import Watch
+
+log = logging.getLogger(__name__)
+
+WORKFLOW = "watch"
+SYNC_SECONDS = 30
+MISSED_AFTER_SECONDS = 120
+
+
+class Timetable:
+    def __init__(self, node: Node, chats: dict[str, Chat]) -> None:
+        self._node = node
+        self._chats = chats
+        self._started = False
+
+        @DBOS.workflow(name=WORKFLOW)
+        async def tick(at: datetime | str, watch_id: str) -> None:
+            if self._started:  # else the chats are not connected yet, and it is caught up with
+                await self.check_if_due(watch_id, datetime.fromisoformat(str(at)).timestamp())
+
+        self._workflow = tick
+
+    def start(self) -> None:
+        self._started = True
+        self._node.repeat(self._start_new_watches, 2, on=WORK)
+        self._node.repeat(self.sync, SYNC_SECONDS, on=FORGOT)
+
+    async def sync(self) -> None:
+        """Also makes up, once, for the ticks that fell while no server was running."""
+        wanted = await self._node.store.read(self._scheduled)
+        known = await DBOS.list_schedules_async(workflow_name=WORKFLOW)
+        names = {schedule["schedule_name"] for schedule in known}
+        for watch_id in names - {watch.id for watch, _ in wanted}:
+            await DBOS.delete_schedule_async(watch_id)
+        for watch, was_missed in wanted:
+            if watch.id not in names:
+                await self._schedule(watch)
+            if was_missed:
+                await self.check_if_due(watch.id)
+        await _drop_old_ticks()
+
+    async def check_if_due(self, watch_id: str, tick: float = 0.0) -> None:
+        node = self._node
+        if reason := await self._why_gone(watch_id):
+            log.info("A watch has ended with its channel: %s", reason)
+            await node.store.write(watches.remove, watch_id)
+        await node.store.write(checks.begin_if_due, node.settings, watch_id, tick)
+        node.signals.ring(WORK)
+
+    def _scheduled(self, sql: Sql) -> list[tuple[Watch, bool]]:
+        """A terminal's watch over a corpus that this server does not have is left to `watch check`."""
+        corpus = [str(path.resolve()) for path in self._node.settings.corpus]
+        late = sql.now() - MISSED_AFTER_SECONDS
+        return [
+            (watch, watch.due_at < late)
+            for watch in watches.where(sql, "due_at IS NOT NULL")
+            if watch.due_at and watch.corpus in ([], corpus)
+        ]
+
+    async def _schedule(self, watch: Watch) -> None:
+        cron = checks.cron(watch)
+        with suppress(dbos_error.DBOSException):  # another worker was first
+            await DBOS.create_schedule_async(
+                schedule_name=watch.id,
+                workflow_fn=self._workflow,
+                schedule=cron.line,
+                cron_timezone=cron.zone,
+                context=watch.id,
+            )
+
+    async def _start_new_watches(self) -> None:
+        answered = f"due_at IS NULL AND job_id NOT IN (SELECT id FROM jobs WHERE {UNFINISHED})"
+        for watch in await self._node.store.read(watches.where, answered):
+            incoming = Asked.model_validate_json(watch.origin or "").incoming
+            if chat := self._chats.get(incoming.place.platform):
+                await self._node.store.write(_start, watch.id, await _zone(chat, incoming.person))
+                self._node.signals.ring(WORK)
+                await self.sync()
+
+    async def _why_gone(self, watch_id: str) -> str | None:
+        """A watch that has nothing to say would never find out by posting."""
+        origin = await self._node.store.read(_first_origin, watch_id)
+        if origin and origin.place and (chat := self._chats.get(origin.place.platform)):
+            try:
+                await chat.find(origin.place, watch_id)
+            except ChatError as error:
+                return str(error) if isinstance(error, Gone) else None
+        return None
+
+
+async def _zone(chat: Chat, person: Person) -> str:
+    try:
+        return ZoneInfo(await insist(lambda: chat.time_zone(person), 5) or "UTC").key
+    except (ChatError, LookupError, ValueError):
+        return "UTC"
+
+
+def _start(sql: Sql, watch_id: str, zone: str) -> None:
+    watch = watches.get(sql, watch_id)
+    if watch is None or watch.due_at:
+        return
+    if not is_watchable(checks.watched_job(sql, watch).question.task, jobs.report(sql, watch.job_id)):
+        checks.announce(sql, watch, "The question was not answered, so I am not watching it.")
+        watches.remove(sql, watch.id)
+        return
+    watch.zone = zone
+    watch.due_at = checks.cron(watch).next_check(watch.created_at)
+    watches.update(sql, watch.id, zone=watch.zone, due_at=watch.due_at)
+    checks.announce(sql, watch, f"{wording.promise(watch)} To end it, mention me here with the word unwatch.")
+
+
+def _first_origin(sql: Sql, watch_id: str) -> Asked | None:
+    watch = watches.get(sql, watch_id)
+    return Asked.of(checks.watched_job(sql, watch)) if watch and watch.origin else None
+
+
+async def _drop_old_ticks() -> None:
+    """A tick that a dead worker left unfinished needs no recovery, since its watch is still due."""
+    ticks = await DBOS.list_workflows_async(name=WORKFLOW, load_input=False, load_output=False)
+    long_ago = (datetime.now().timestamp() - MISSED_AFTER_SECONDS) * 1000
+    if old := [tick.workflow_id for tick in ticks if (tick.created_at or 0) < long_ago]:
+        await DBOS.delete_workflows_async(old)

@@ -1,0 +1,86 @@
+import asyncio
+import json
+
+import pytest
+
+from bot.app import open_bot
+from bot.settings import Settings
+from storage import watches
+from tests.standins.chat import until
+from tests.standins.command import footnote, write_corpus
+from tests.standins.world import BUDGET, QUESTION
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    return write_corpus(tmp_path)
+
+
+def edit(corpus, old="4,731,902", new="5,102,330"):
+    corpus.write_text(corpus.read_text().replace(old, new))
+
+
+def outcomes(*options):
+    return [json.loads(line) for line in footnote("watch", "check", "--json", *options).out.splitlines()]
+
+
+def test_add_check_list_and_remove(corpus):
+    assert BUDGET in footnote("watch", "add", QUESTION, "--every", "1d", "--corpus", corpus).out
+    footnote("watch", "add", "How many loaves does the Halvorsen Bakery sell?", "--corpus", corpus)
+    assert [each["changed"] for each in outcomes()] == [False, False]
+
+    edit(corpus)
+    assert outcomes("--due") == []
+    budget, loaves = outcomes()
+    assert (budget["changed"], loaves["changed"]) == (True, False)
+    assert "4,731,902" in budget["markdown"] and "5,102,330" in budget["markdown"]
+    assert [each["changed"] for each in outcomes()] == [False, False]
+
+    edit(corpus, "5,102,330", "4,731,902")
+    assert "5,102,330" in footnote("watch", "check", budget["id"]).out
+    assert footnote("watch", "remove", budget["id"]).status == 0
+    assert footnote("watch", "list", "--json").json["id"] == loaves["id"]
+    assert len(footnote("history").out.splitlines()) == 4  # quiet checks leave nothing behind
+
+
+def test_a_watch_whose_corpus_is_missing_does_not_hold_up_the_others(tmp_path, corpus):
+    (tmp_path / "other").mkdir()
+    other = write_corpus(tmp_path / "other")
+    for each in (other, corpus):
+        footnote("watch", "add", QUESTION, "--corpus", each)
+    other.unlink()
+    edit(corpus)
+    result = footnote("watch", "check", "--json")
+    lost, fine = map(json.loads, result.out.splitlines())
+    assert (result.status, lost["changed"], fine["changed"]) == (1, False, True)
+    assert str(other) in lost["error"] and lost["id"] in result.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["add", QUESTION, "--every", "sometimes"], "every 6 hours"),
+        (["add", QUESTION, "--every", "1m"], "at most every hour"),
+        (["add", " "], "empty"),
+        (["remove", "nope"], "no watch nope"),
+        (["check", "nope"], "no watch nope"),
+    ],
+)
+def test_wrong_usage_is_one_sentence(arguments, words, corpus, monkeypatch):
+    monkeypatch.setenv("FOOTNOTE_CORPUS", str(corpus))
+    result = footnote("watch", *arguments)
+    assert (result.status, result.out, result.err.count("\n")) == (2, "", 1)
+    assert words in result.err
+
+
+def test_what_a_server_found_meanwhile_is_shown_once(corpus):
+    async def serve_one_check():
+        async with open_bot(Settings(corpus=[corpus]), []) as bot:
+            await bot.node.store.write(lambda sql: sql.run("UPDATE watches SET due_at = due_at - 90000"))
+            await bot.timetable.sync()
+            await until(lambda: bot.node.store.read(watches.where, "outcome = 'changed'"))
+
+    footnote("watch", "add", QUESTION, "--corpus", corpus)
+    edit(corpus)
+    asyncio.run(serve_one_check())
+    assert [each["changed"] for each in outcomes() + outcomes()] == [True, False]

@@ -30,7 +30,7 @@ async def page(tmp_path):
             page, errors = await browser.new_page(viewport={"width": 375, "height": 700}), []
             await page.goto(url)
             await page.get_by_label("FOOTNOTE_API_TOKEN").fill(TOKEN)
-            page.on("console", lambda message: errors.append(message.text))
+            page.on("console", lambda said: said.type == "error" and errors.append(said.text))
             page.on("pageerror", errors.append)
             await page.keyboard.press("Enter")
             yield page

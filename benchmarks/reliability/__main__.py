@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from typing import Annotated
 
 import typer
 
@@ -13,12 +14,19 @@ app = typer.Typer(help=__doc__, add_completion=False, no_args_is_help=True, pret
 
 @app.command("crashes", help=crashes.__doc__)
 def run_crashes(
-    questions: int = 200, kills: int = 50, failures: float = 0.1, seed: int = 1, postgres: bool = False
+    questions: int = 200,
+    kills: int = 50,
+    failures: float = 0.1,
+    seed: int = 1,
+    postgres: bool = False,
+    freeze: Annotated[
+        bool, typer.Option(help="With --postgres: the lost worker freezes instead of dying.")
+    ] = False,
 ) -> None:
     sizes = {"questions": questions, "kills": kills, "failures": failures, "seed": seed}
     if postgres:
         with PostgresServer() as server:
-            outcome = asyncio.run(crashes.run(**sizes, database_url=server.new_database()))
+            outcome = asyncio.run(crashes.run(**sizes, database_url=server.new_database(), freeze=freeze))
     else:
         outcome = asyncio.run(crashes.run(**sizes))
     print(*outcome.lines(), sep="\n")

@@ -169,6 +169,7 @@ def _config(node: Node) -> DBOSConfig:
         "serializer": DBOSPortableJSONSerializer(),
         "max_executor_threads": 12,
         "sys_db_pool_size": 12,
+        "sys_db_idle_transaction_timeout_sec": 10,  # a frozen worker's locks must go before its jobs can
         "notification_listener_polling_interval_sec": 0.1,  # shutting down waits for one round
         "log_level": "WARNING",
         "enable_otlp": False,

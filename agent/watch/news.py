@@ -8,7 +8,8 @@ from agent.reading.words import words
 from agent.report.checks.terms import Term
 from agent.watch.baseline import Baseline
 from agent.watch.lines import Line
-from agent.watch.values import is_same, terms_of
+from agent.watch.values import is_loose
+from agent.watch.wordings import Wording
 
 NEW_WORDS = 5  # that a sentence with no new value needs
 NEW_SHARE = 0.7
@@ -21,30 +22,30 @@ def news_in(quote: Sequence[Line], baseline: Baseline, known_lines: set[str]) ->
     best = max(fits.values(), default=0)
     known = [baseline.topic, *baseline.other_quotes]
     known += dict.fromkeys(finding.passage.text for finding in baseline.findings)
-    known_terms = [term for text in known for term in terms_of(text)]
+    wordings = list(map(Wording, known))
     telling = [line for line in quote if fits[line] == best and line.key not in known_lines]
-    return [line for line in telling if _adds(line, known_terms, baseline)]
+    return [line for line in telling if _adds(line, wordings, baseline)]
 
 
-def _adds(line: Line, known: list[Term], baseline: Baseline) -> bool:
-    terms = terms_of(line.text)
-    unknown = [term for term in terms if not any(_repeats(term, other) for other in known)]
-    if not baseline.is_answered and not baseline.findings:
+def _adds(line: Line, known: list[Wording], baseline: Baseline) -> bool:
+    terms = [term for term in Wording(line.text).terms if not is_loose(term)]
+    unknown = [term for term in terms if not any(_is_known(term, wording) for wording in known)]
+    if not (baseline.is_answered or baseline.findings):
         return bool(terms)
     if kinds := _kinds_wanted(baseline.topic):
         return any(term.kind in kinds for term in unknown)
-    if any(term.is_figure for term in terms) and not any(term.is_figure for term in unknown):
-        return False  # the known figures in other words
-    has_value = any(term.kind != "word" for term in unknown)
-    return has_value or len(unknown) >= max(NEW_WORDS, NEW_SHARE * len(terms))
+    if any(term.is_figure for term in terms):
+        return any(term.is_figure for term in unknown)  # else it has the known figures in other words
+    has_name = any(term.kind == "name" for term in unknown)
+    return has_name or len(unknown) >= max(NEW_WORDS, NEW_SHARE * len(terms))
 
 
-def _repeats(term: Term, known: Term) -> bool:
-    if term.days and known.days:  # a day is news where only its year was known
-        return any(day.follows_from(other) for day in term.days for other in known.days)
-    return is_same(term, known) or bool(
-        term.quantity and known.quantity and term.quantity.follows_from(known.quantity)
-    )
+def _is_known(term: Term, known: Wording) -> bool:
+    if term.days:  # a day is news where only its year was known
+        return any(
+            day.follows_from(other) for day in term.days for own in known.figures for other in own.days
+        )
+    return known.covers(term)
 
 
 def _kinds_wanted(topic: str) -> set[str]:

@@ -97,7 +97,7 @@ class Revalidation:
                 return []
             return [Change(kind="withdrawn", said=finding.said, before=before)]
         after = citation(finding_at(fate.line, document), document)
-        found = [each for each in fate.differences if matters(each, finding, topic)]
+        found = [each for each in fate.differences if matters(each.term, finding, topic)]
         if finding.is_withdrawn and not found:
             return [Change(kind="new", after=after)]
         return [

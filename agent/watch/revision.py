@@ -5,18 +5,22 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from agent.reading.document import Document, Passage
 from agent.reading.words import words
 from agent.report.checks.languages import language_of
 from agent.watch.lines import Line, folded, lines_of
-from agent.watch.values import Difference, differences, is_same, terms_of
+from agent.watch.names import Spelling
+from agent.watch.values import differences
+from agent.watch.wordings import Difference, Wording
 
 # How much of a sentence's wording its successor must keep.
 ALIKE_ANYWHERE = 0.55
 ALIKE_IN_PLACE = 0.25
 IN_PLACE_BONUS = 0.3
+SAME_HEADING_BONUS = 0.1
 TELLING_TERMS = 3  # a shorter line can only be known by its place
 LONGEST_SPLIT = 3  # lines that one may have been split into
 CANDIDATES = 8
@@ -57,45 +61,23 @@ class Revision:
         return [line for line in fresh if not any(line.text in text for text in reworded)]
 
     def _heir(self, line: Line) -> Line | None:
-        place = self._place_of(line)
-        wanted = set(words(line.text))
-        by_overlap = sorted(self._fresh, key=lambda at: -len(wanted.intersection(words(self._new[at].text))))
+        place, ours, wanted = self._place_of(line), self._wording(line), set(words(line.text))
+        by_overlap = sorted(self._fresh, key=lambda at: -len(wanted & self._fresh[at]))
         rated = []
-        for at in dict.fromkeys(
-            [*(at for at in place[: 2 * CANDIDATES] if at in self._fresh), *by_overlap[:CANDIDATES]]
-        ):
+        for at in dict.fromkeys([*place, *by_overlap[:CANDIDATES]]):
             for candidate in self._runs_around(at):
-                likeness = self._likeness(line, candidate)
-                if self._is_heir(line, candidate, likeness, place if at in place else None):
+                theirs = self._wording(candidate)
+                if candidate.key == line.key or _may_succeed(theirs, ours, in_place=at in place):
                     same_heading = candidate.placed_key[1] == line.placed_key[1]
-                    rated.append((likeness + IN_PLACE_BONUS * (at in place) + 0.1 * same_heading, candidate))
+                    bonus = IN_PLACE_BONUS * (at in place) + SAME_HEADING_BONUS * same_heading
+                    rated.append((_likeness(ours, theirs) + bonus, candidate))
         return max(rated, key=lambda pair: pair[0])[1] if rated else None
 
-    def _is_heir(self, line: Line, candidate: Line, likeness: float, place: range | None) -> bool:
-        ours, theirs = terms_of(line.text, self._language), terms_of(candidate.text, self._language)
-        if candidate.key == line.key:
-            return True
-        if place is None:
-            return likeness >= ALIKE_ANYWHERE and len(ours) >= TELLING_TERMS
-        is_value_for_value = len(ours) < TELLING_TERMS and [t.kind for t in ours] == [t.kind for t in theirs]
-        return likeness >= ALIKE_IN_PLACE or is_value_for_value
-
-    def _likeness(self, line: Line, candidate: Line) -> float:
-        """From 0 to 1. What is kept counts for more than what is added, since sentences also get merged."""
-        ours, theirs = terms_of(line.text, self._language), terms_of(candidate.text, self._language)
-        kept = sum(any(is_same(term, other) for other in theirs) for term in ours)
-        # A figure in the place of another shows the same sentence, too.
-        kept += 0.5 * min(
-            sum(t.is_figure and not any(is_same(t, other) for other in others) for t in terms)
-            for terms, others in ((ours, theirs), (theirs, ours))
-        )
-        return kept / max(1.0, 0.8 * len(ours) + 0.2 * max(len(theirs), kept))
-
     def _differences(self, line: Line, heir: Line) -> list[Difference]:
-        found = differences(line.text, heir.text, self._language, self._is_plain_word)
-        nearby = [self._new[at].text for at in self._place_of(line)[: 2 * CANDIDATES] if at in self._fresh]
-        moved = [term for text in nearby if text not in heir.text for term in terms_of(text, self._language)]
-        return [each for each in found if each.new or not any(is_same(each.term, other) for other in moved)]
+        """A figure that has only moved to a sentence nearby has not been dropped."""
+        found = differences(self._wording(line), self._wording(heir), self._spelling)
+        nearby = [self._wording(self._new[at]) for at in self._place_of(line)]
+        return [each for each in found if each.new or not any(other.has(each.term) for other in nearby)]
 
     def _runs_around(self, at: int) -> Iterator[Line]:
         """The line alone, and joined to its fresh neighbours."""
@@ -111,32 +93,66 @@ class Revision:
             is_inside = match[0] in home.text
             yield Line(match[0], home if is_inside else home.model_copy(update={"text": match[0]}))
 
-    def _place_of(self, line: Line) -> range:
-        """The lines that now stand between its former neighbours."""
-        places = [at for at, other in enumerate(self._old) if other.key == line.key]
-        places.sort(key=lambda at: self._old[at].passage.text != line.passage.text)
-        blocks = (range(c, d) for _, a, b, c, d in self._edits if places and a <= places[0] < b)
-        return next(blocks, range(0))
+    def _place_of(self, line: Line) -> list[int]:
+        """The fresh lines that now stand between its former neighbours, the nearest first."""
+        edited = [(at, was, now) for was, now in self._edits for at in was if self._old[at].key == line.key]
+        if not edited:
+            return []
+        at, was, now = min(edited, key=lambda edit: self._old[edit[0]].passage.text != line.passage.text)
+        between = sorted(now, key=lambda index: abs(index - now.start - (at - was.start)))
+        return [index for index in between[:CANDIDATES] if index in self._fresh]
 
     def _outside_passages(self, line: Line) -> Successor | None:
         """It may have become a heading, or part of a longer line."""
         is_there = re.search(rf"(?<!\w){re.escape(line.key)}(?![.,]?\w)", folded(self._document.text))
         return Successor(line, []) if is_there else None
 
-    def _is_plain_word(self, word: str) -> bool:
-        return word.lower() in self._written_words
+    def _wording(self, line: Line) -> Wording:
+        return Wording(line.text, self._language)
 
     @cached_property
-    def _written_words(self) -> set[str]:
-        return {word for line in self._old + self._new for word in re.findall(r"\w+", line.text)}
+    def _spelling(self) -> Spelling:
+        return Spelling(line.text for line in self._old + self._new)
 
     @cached_property
-    def _fresh(self) -> dict[int, None]:
-        """Where the page has a line that it did not have. Its unchanged look-alikes are nobody's heirs."""
+    def _fresh(self) -> dict[int, set[str]]:
+        """The words of each line that the page did not have. An unchanged look-alike is nobody's heir."""
         surplus = self._new_counts - self._old_counts
-        return dict.fromkeys(at for at, line in enumerate(self._new) if line.placed_key in surplus)
+        return {at: set(words(line.text)) for at, line in enumerate(self._new) if line.placed_key in surplus}
 
     @cached_property
-    def _edits(self) -> Sequence[tuple[str, int, int, int, int]]:
+    def _edits(self) -> list[tuple[range, range]]:
+        """Stretches of the old lines, each with the new lines that stand in its place."""
         old, new = ([line.key for line in lines] for lines in (self._old, self._new))
-        return SequenceMatcher(None, old, new).get_opcodes()
+        # Among repeated lines, as in a price list, difflib would see a move where one line was edited.
+        head = _common_start(old, new)
+        tail = _common_start(old[head:][::-1], new[head:][::-1])
+        middle = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
+        return [
+            (range(head + a, head + b), range(head + c, head + d))
+            for kind, a, b, c, d in middle.get_opcodes()
+            if kind != "equal"
+        ]
+
+
+def _common_start(old: list[str], new: list[str]) -> int:
+    return sum(takewhile(bool, map(str.__eq__, old, new)))
+
+
+def _may_succeed(theirs: Wording, ours: Wording, *, in_place: bool) -> bool:
+    if not in_place:
+        return _likeness(ours, theirs) >= ALIKE_ANYWHERE and len(ours.terms) >= TELLING_TERMS
+    are_bare_values = all(
+        0 < len(each.terms) <= TELLING_TERMS and not any(term.text.islower() for term in each.terms)
+        for each in (ours, theirs)
+    )
+    is_value_for_value = are_bare_values and bool(ours.figures) == bool(theirs.figures)
+    return _likeness(ours, theirs) >= ALIKE_IN_PLACE or is_value_for_value
+
+
+def _likeness(ours: Wording, theirs: Wording) -> float:
+    """From 0 to 1. What is kept counts for more than what is added, since sentences also get merged."""
+    lost = sum(not theirs.has(term) for term in ours.figures)
+    gained = sum(not ours.has(term) for term in theirs.figures)
+    kept = sum(map(theirs.has, ours.terms)) + min(lost, gained) / 2  # a figure for a figure is a sign too
+    return kept / max(1.0, 0.8 * len(ours.terms) + 0.2 * max(len(theirs.terms), kept))

@@ -1,0 +1,1 @@
+"""Whether watches speak up for the right edits of real pages."""

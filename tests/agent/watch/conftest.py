@@ -1,0 +1,60 @@
+import pytest
+
+from agent.question import Question
+from agent.state import RunState
+from agent.watch.baseline import Baseline
+from tests.standins.model import ModelServer
+from tests.standins.world import QUESTION, Thread, Web
+
+
+class Watch(Thread):
+    """A thread whose last question is watched. It keeps what the bot keeps, and as JSON."""
+
+    def __init__(self, web, **options):
+        super().__init__(web, **options)
+        self.question, self.baseline = QUESTION, Baseline()
+
+    async def add(self, text=QUESTION, **fields):
+        state = await self.start(text, **fields)
+        report = await self.finish(state)
+        self.question, self.baseline = text, Baseline.of(state)
+        return report
+
+    async def start_check(self):
+        question = Question(text=self.question, task="recheck")
+        return await self.loop.start(question, self.memory, self.surroundings, baseline=self.baseline)
+
+    async def check(self, state=None):
+        state = state or await self.start_check()
+        while not state.report:
+            await self.loop.advance(state, self.surroundings)
+            state = RunState.model_validate_json(state.model_dump_json())
+        self.baseline = state.baseline
+        if state.report.changes:
+            self.memory = state.memory()
+        return state.report
+
+
+@pytest.fixture
+def model(monkeypatch):
+    with ModelServer() as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+@pytest.fixture
+async def web():
+    pages = Web()
+    yield pages
+    await pages.aclose()
+
+
+@pytest.fixture
+def watch(web):
+    return Watch(web, with_model=False)
+
+
+@pytest.fixture
+def model_watch(web, model):
+    return Watch(web)

@@ -1,0 +1,129 @@
+"""What a watch makes of one edited sentence."""
+
+import pytest
+
+from agent.watch.baseline import Finding
+from agent.watch.lines import lines_of
+from agent.watch.revision import Revision
+from agent.watch.significance import matters
+from tests.standins.world import page
+
+ABOVE = "The town lies on a fjord, and most of its visitors come by sea with Apple phones in hand."
+BELOW = "Further details can be had from the office at the quay."
+
+
+def changes(old, new, topic="", above=ABOVE):
+    """The pairs of values, or None if the sentence counts as removed."""
+    before, after = (page("https://a.example", "A", above, text, BELOW) for text in (old, new))
+    line = next(line for line in lines_of(before.passages) if line.text == old)
+    if not (successor := Revision(before.passages, after).successor(line)):
+        return None
+    finding = Finding(quote=old, passage=line.passage)
+    return list(
+        dict.fromkeys((d.old, d.new) for d in successor.differences if matters(d.term, finding, topic))
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("The budget is 4,731,902 euros.", "The budget amounts to €4731902."),
+        ("The budget is 4,731,902 euros.", "The budget is about 4.7 million euros."),
+        ("The budget is 4,731,902 euros.", "Each year, 4,731,902 euros are at its disposal."),
+        ("Sales rose 12% in 2023.", "In 2023, turnover went up by 12 percent."),
+        ("It opened on March 5, 2021.", "It opened on 2021-03-05."),
+        ("It opened on March 5, 2021.", "The opening took place on the 5th of March 2021."),
+        ("The fair runs 18-24 November.", "The fair runs from 18 to 24 November."),
+        ("The fair opens at 9 a.m. on Monday.", "On Monday the fair opens at 9:00."),
+        ("The fair closes at 5 pm.", "The fair closes at 17:00."),
+        ("The trip takes 90 minutes.", "The trip takes 1.5 hours."),
+        ("The hotel has twelve rooms and two suites.", "The hotel has a pair of suites and a dozen rooms."),
+        ("It is one of the first bridges of its kind.", "It is among the earliest bridges of its kind."),
+        ("Half of the staff work remotely.", "50% of employees work remotely."),
+        ("Researchers counted 412 seals.", "Scientists counted 412 seals."),
+        ("Officials said the toll is $4.", "Authorities stated that the toll is $4.00."),
+        ("Residents pay 40 kroner.", "Locals pay 40 kroner."),
+        ("Shoppers spent $30 on average.", "Consumers spent $30 on average."),
+        ("Nevertheless, the plant employs 300.", "Nonetheless, the plant employs 300."),
+        ("Anna Berg founded the yard in 1998.", "The yard was founded in 1998 by Anna Berg."),
+        ("Anna Berg founded the yard in 1998.", "She founded the yard in 1998."),
+        ("Anna Berg founded the yard in 1998.", "Dr. Berg set up the yard in 1998."),
+        ("Anna Berg founded the yard in 1998.", "According to Reuters, Anna Berg founded the yard in 1998."),
+        ("The plan is backed by the WHO.", "The plan is backed by the World Health Organization."),
+        ("It is sold in the U.S. and the UK.", "It is sold in Britain and the United States."),
+        ("It was held in 2019 and 2021.", "It was held in 2021 and 2019."),
+        ("Adults pay $12 and children pay $5.", "Children pay $5 and adults pay $12."),
+        ("It has 40 berths and employs 300 people.", "It has 40 berths. Some 300 people work there."),
+        ("Dogs are not allowed on board.", "Dogs aren't allowed on board."),
+        ("Dogs are not allowed on board.", "Dogs are forbidden on board."),
+        ("No two hulls are alike.", "No 2 hulls are alike."),
+        ("Seven Best Ways To Cross The Fjord", "Seven Top Methods To Cross The Fjord"),
+        ("Last updated: 3 May 2026", "Last updated: 9 June 2026"),
+        ("Posted 3 hours ago, 1,204 views", "Posted 2 days ago, 5,310 views"),
+    ],
+)
+def test_a_rewording_is_no_change(old, new):
+    assert changes(old, new) == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "values"),
+    [
+        ("It has 1,200 members.", "It has 1,207 members.", ("1,200", "1,207")),
+        ("It cost $5 million.", "It cost $5 billion.", ("$5 million", "$5 billion")),
+        ("It cost $5 million.", "It cost €5 million.", ("$5 million", "€5 million")),
+        ("The hotel has two suites.", "The hotel has three suites.", ("two", "three")),
+        ("It is the second largest port.", "It is the third largest port.", ("second", "third")),
+        ("Sales rose 12% in 2023.", "In 2023, turnover went up by 14 percent.", ("12%", "14 percent")),
+        ("It has 5 cranes and 5 tugs.", "It has 5 cranes and 6 tugs.", ("5", "6")),
+        ("The toll is $4.", "The toll is $6, up from $4.", ("$4", "$6")),
+        ("Entry is $4 for adults.", "Entry is free for adults.", ("$4", "free")),
+        ("The ferry leaves at 10:30.", "The ferry leaves at 10:45.", ("10:30", "10:45")),
+        ("It needs Python 3.1 to run.", "It needs Python 3.10 to run.", ("3.1", "3.10")),
+        ("It opens on March 5, 2027.", "It opens on 5 April 2027.", ("March 5, 2027", "5 April 2027")),
+        (
+            "The fair runs 18-24 November.",
+            "The fair runs 18-26 November.",
+            ("18-24 November", "18-26 November"),
+        ),
+        ("The vote is on March 5.", "The vote is on March 45.", ("5", "45")),
+        ("The vote is on Tuesday.", "The vote is on Friday.", ("Tuesday", "Friday")),
+        ("Anna Berg runs the yard.", "Anna Lund runs the yard.", ("Anna Berg", "Anna Lund")),
+        ("Anna Berg runs the yard.", "The yard is run by Peter Stone.", ("Anna Berg", "Peter Stone")),
+        ("Berg runs the yard.", "Okafor runs the yard.", ("Berg", "Okafor")),
+        ("Apple bought the yard.", "Google bought the yard.", ("Apple", "Google")),
+        ("It is made in Niger.", "It is made in Nigeria.", ("Niger", "Nigeria")),
+        ("It flies the A320 there.", "It flies the A321 there.", ("A320", "A321")),
+        ("Dogs are allowed on board.", "Dogs are no longer allowed on board.", ("allowed", "not allowed")),
+        ("Sales rose in the spring.", "Sales fell in the spring.", ("rose", "fell")),
+        ("$12.99", "$14.99", ("$12.99", "$14.99")),
+        ("Oslo | 12 | 40", "Oslo | 12 | 44", ("40", "44")),
+        ("港口每年的预算是470万欧元。", "港口每年的预算是510万欧元。", ("470万欧元", "510万欧元")),
+    ],
+)
+def test_a_changed_value_is_named_with_its_successor(old, new, values):
+    assert changes(old, new) == [values]
+
+
+def test_a_german_noun_is_no_name():
+    german = "Die Stadt liegt an einem Fjord, und die meisten der Gäste kommen mit dem Schiff, das nicht oft fährt."
+    old, new = "Der Etat beträgt 4,7 Mio. Euro im Jahr.", "Das Budget liegt bei 4.700.000 Euro im Jahr."
+    assert changes(old, new, above=german) == []
+
+
+def test_swapped_figures_are_a_change():
+    assert changes("It went from 5 to 7 ships.", "It went from 7 to 5 ships.") == [("5", "7"), ("7", "5")]
+
+
+def test_a_counter_matters_if_it_was_asked_for():
+    assert changes("It has 1,204 views.", "It has 5,310 views.", "How many views?") == [("1,204", "5,310")]
+
+
+def test_an_unchanged_look_alike_is_not_taken_for_the_new_version():
+    sibling = "The night ferry carries 80 cars."
+    assert changes("The day ferry carries 120 cars.", "", above=sibling) is None
+
+
+def test_a_copy_elsewhere_does_not_hide_an_edit():
+    old = "The ferry carries 120 cars."
+    assert changes(old, "The ferry carries 150 cars.", above=old) == [("120", "150")]

@@ -37,6 +37,8 @@ def source_lines(source: Source, passages: Iterable[Evidence]) -> list[str]:
     dated = f" (published {source.published})" if source.published else ""
     lines = [neutralised(f"Source: {source.title[:150]}{dated} {source.url}")]
     for passage in passages:
-        place = "; ".join(filter(None, [f"page {passage.page}" if passage.page else "", passage.context]))
+        first_heading, _, lower_headings = passage.context.partition(" > ")
+        context = lower_headings if lower_headings and first_heading in source.title else passage.context
+        place = "; ".join(filter(None, [f"page {passage.page}" if passage.page else "", context]))
         lines.append(f"[{passage.id}] " + neutralised(f"({place}) {passage.text}" if place else passage.text))
     return lines

@@ -6,7 +6,7 @@ from itertools import islice
 
 from agent.errors import InputError
 from agent.reading.document import Document, Passage
-from agent.reading.ranking import Ranker
+from agent.reading.ranking import EMBEDDED_PASSAGES, Ranker
 from agent.reading.words import words
 
 CANDIDATES = 60
@@ -40,12 +40,14 @@ def on_pages(document: Document, pages: str) -> list[Passage]:
     return [passage for passage in document.passages if passage.page in numbers]
 
 
-async def best_first(ranker: Ranker, document: Document, focus: str, pages: str) -> list[Passage]:
+async def best_first(
+    ranker: Ranker, document: Document, focus: str, pages: str, embedded: int = EMBEDDED_PASSAGES
+) -> list[Passage]:
     """Without those that have nothing to do with the focus, unless their pages were asked for."""
     passages = on_pages(document, pages)
     if not (passages and words(focus)):
         return passages
-    scores = await ranker.scores(focus, passages, document.title)
+    scores = await ranker.scores(focus, passages, document.title, embedded)
     return await ranker.off_loop(lambda: _select(document, passages, scores, "" if pages.strip() else focus))
 
 

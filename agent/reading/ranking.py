@@ -38,9 +38,11 @@ class Ranker:
             )
         return None
 
-    async def scores(self, focus: str, passages: Sequence[Passage], title: str = "") -> list[float]:
+    async def scores(
+        self, focus: str, passages: Sequence[Passage], title: str = "", embedded: int = EMBEDDED_PASSAGES
+    ) -> list[float]:
         """One a passage, higher is better. They compare only within one call."""
-        return await self.off_loop(lambda: self._scores(focus, passages, title))
+        return await self.off_loop(lambda: self._scores(focus, passages, title, embedded))
 
     async def warm_up(self) -> None:
         await self.off_loop(lambda: self.similarities("", []))
@@ -53,13 +55,13 @@ class Ranker:
         vectors = self.embedder.embed([focus, *texts]) if self.embedder else None
         return None if vectors is None else [float(cosine) for cosine in vectors[1:] @ vectors[0]]
 
-    def _scores(self, focus: str, passages: Sequence[Passage], title: str) -> list[float]:
-        scores = bm25(focus, [f"{passage.context}\n{passage.text}" for passage in passages], title)
+    def _scores(self, focus: str, passages: Sequence[Passage], title: str, embedded: int) -> list[float]:
+        scores = bm25(focus, list(map(_searchable, passages)), title)
         top = max(scores, default=0.0) or 1.0
         scores = [score / top for score in scores]
         if len(passages) < 2 or not focus.strip():
             return scores
-        best = sorted(range(len(passages)), key=lambda index: -scores[index])[:EMBEDDED_PASSAGES]
+        best = sorted(range(len(passages)), key=lambda index: -scores[index])[:embedded]
         cosines = self.similarities(focus, [in_context(passages[index], title) for index in best])
         for index, cosine in zip(best, cosines or [], strict=False):
             scores[index] += MEANING_WEIGHT * max(cosine, 0.0)
@@ -86,6 +88,19 @@ def bm25(query: str, texts: Sequence[str], title: str = "") -> list[float]:
             norm = SATURATION * (1 - LENGTH_PENALTY + LENGTH_PENALTY * lengths[index] / average)
             scores[index] += weight * counts[index][term] * (SATURATION + 1) / (counts[index][term] + norm)
     return scores
+
+
+def best_coverage(query: str, passages: Sequence[Passage], title: str = "") -> float:
+    """The largest share of the query's terms that one passage holds, with the title."""
+    weights = {term: PAIR_WEIGHT if " " in term else 1.0 for term in term_counts(query)}
+    given = term_counts(title)
+    counts = (term_counts(_searchable(passage)) for passage in passages)
+    held = (sum(weights[term] for term in weights if term in count or term in given) for count in counts)
+    return max(held, default=0.0) / (sum(weights.values()) or 1.0)
+
+
+def _searchable(passage: Passage) -> str:
+    return f"{passage.context}\n{passage.text}"
 
 
 def rarity(holders: int, among: int) -> float:

@@ -16,7 +16,7 @@ from agent.reading.document import Document, PageCache, Passage
 from agent.reading.excerpt import best_first, page_numbers, within
 from agent.reading.limits import FETCH_SECONDS, NotRead
 from agent.reading.parser import Parser
-from agent.reading.ranking import Ranker
+from agent.reading.ranking import EMBEDDED_PASSAGES, Ranker, best_coverage
 from agent.reading.web.fetch import Fetcher
 from agent.reading.web.guard import Guard, Network
 from agent.reading.web.pages import Pages
@@ -65,8 +65,14 @@ class Reader:
         self, document: Document, focus: str = "", pages: str = "", max_chars: int = 6000
     ) -> list[Passage]:
         """Best first, or from the start if there is no focus. Raises `InputError` for bad `pages`."""
-        chosen = within(await best_first(self._ranker, document, focus, pages), max_chars)
+        # The embedding model is the dearest part of a read, so it sees about twice as many as will fit.
+        embedded = min(max(max_chars // 350, 2), EMBEDDED_PASSAGES)
+        chosen = within(await best_first(self._ranker, document, focus, pages, embedded), max_chars)
         return within(await self._with_ruled_tables(document, chosen), max_chars)
+
+    async def fit(self, document: Document, focus: str) -> float:
+        """From 0 to 1, comparable between documents."""
+        return await self._ranker.off_loop(lambda: best_coverage(focus, document.passages, document.title))
 
     async def describe_figures(
         self, document: Document, pages: str, focus: str

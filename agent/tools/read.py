@@ -7,16 +7,18 @@ from agent.events import Opened, Reading
 from agent.fencing import fenced, neutralised, source_lines
 from agent.library import Library
 from agent.reading.document import Document, Passage
+from agent.reading.excerpt import within
 from agent.reading.walls import advice
 from agent.reading.words import words
 from agent.report.wording import is_web_link, shortened, source_name
 from agent.search.provider import is_on_site
 from agent.state import RunState
+from agent.tools.room import CHARS_PER_READ
+from agent.tools.search import DESCRIBED_HITS
 from agent.tools.tool import Refusal, Run, Tool
 
-# The reads of one turn share their room, so that no source, and no number of them, can fill the context.
-CHARS_PER_TURN = 8_000
-CHARS_PER_READ = range(1_500, 6_001)
+WHOLE_PASSAGE = 1_200  # however small its share, a source shows its best passage uncut
+ROOMY = 2_500  # with this share, a source also shows its outline and more links
 
 
 class ReadArguments(BaseModel):
@@ -48,15 +50,16 @@ class Read(Tool[ReadArguments]):
             raise Refusal(f"It dates from {document.published}, and the asker wants sources since {since}.")
 
         focus = arguments.focus or run.branch.sub_question or run.state.topic
-        reads = sum(call.name == self.name for call in run.branch.pending)
-        room = min(max(CHARS_PER_TURN // max(reads, 1), CHARS_PER_READ[0]), CHARS_PER_READ[-1])
         if run.state.quoting:
             room = CHARS_PER_READ[-1]  # there is no context to fill
+        else:
+            fit = 1.0 if arguments.pages else await self._library.reader.fit(document, focus)
+            room = await run.room.claim(fit)
         try:
             passages = await self._passages(document, arguments, focus, room, run)
         except InputError as error:
             raise Refusal(str(error)) from None
-        return await present(document, passages, run, _signposts(document, focus, roomy=reads <= 2))
+        return await present(document, passages, run, _signposts(document, focus, run, roomy=room >= ROOMY))
 
     async def _open(self, url: str, run: Run) -> Document:
         state = run.state
@@ -80,10 +83,11 @@ class Read(Tool[ReadArguments]):
         self, document: Document, arguments: ReadArguments, focus: str, room: int, run: Run
     ) -> list[Passage]:
         reader = self._library.reader
-        passages = await reader.excerpt(document, focus, arguments.pages, room)
+        passages = await reader.excerpt(document, focus, arguments.pages, max(room, WHOLE_PASSAGE))
         if not passages and (not run.state.quoting or _is_supplied(document.url, run.state)):
             # "Summarise this" shares no word with its document, and nor does a focus in another language.
-            passages = await reader.excerpt(document, "", arguments.pages, room)
+            passages = await reader.excerpt(document, "", arguments.pages, max(room, WHOLE_PASSAGE))
+        passages[1:] = within(passages, room)[1:]
         if arguments.figures:
             descriptions, usage = await reader.describe_figures(document, arguments.pages, focus)
             run.state.budget.charge(usage)
@@ -145,17 +149,18 @@ def _is_supplied(url: str, state: RunState) -> bool:
     return url in state.ledger.sources and state.ledger.sources[url].supplied
 
 
-def _signposts(document: Document, focus: str, roomy: bool) -> str:
+def _signposts(document: Document, focus: str, run: Run, roomy: bool) -> str:
     """Where else to look: the page count, the outline, and the links that fit the focus."""
     lines = [f"Pages: {document.page_count}"] if document.page_count else []
     if document.reason:
         lines.append(f"Read only in part: {document.reason}")
-    if roomy and document.outline:
+    if roomy and document.outline and (document.page_count or len(run.branch.pending) <= 2):
         lines.append(f"Outline: {shortened('; '.join(document.outline), 600)}")
     wanted = set(words(focus))
-    own_address = document.url.partition("#")[0]
-    onward = {link.url: link for link in document.links if link.url.partition("#")[0] != own_address}
+    listed = [hit.url for search in run.state.ledger.searches for hit in search.hits[:DESCRIBED_HITS]]
+    known = {url.partition("#")[0] for url in (document.url, *listed)}
+    onward = {link.url: link for link in document.links if link.url.partition("#")[0] not in known}
     fits = [(len(wanted.intersection(words(link.text))), link) for link in onward.values()]
-    best = sorted((pair for pair in fits if pair[0]), key=lambda pair: -pair[0])[: 6 if roomy else 1]
+    best = sorted((pair for pair in fits if pair[0]), key=lambda pair: -pair[0])[: 4 if roomy else 1]
     lines += [f"Link: {link.url} ({shortened(link.text, 60)})" for _, link in best if len(link.url) < 300]
     return neutralised("\n".join(lines))

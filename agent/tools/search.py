@@ -68,4 +68,4 @@ def _line(hit: Hit, described_before: bool) -> str:
     if described_before:
         return neutralised(f"- {hit.url} (listed before)")
     dated = f", {hit.published}" if hit.published else ""
-    return neutralised(f"- {hit.url} ({shortened(hit.title, 90)}{dated}) {shortened(hit.snippet, 180)}")
+    return neutralised(f"- {hit.url} ({shortened(hit.title, 80)}{dated}) {shortened(hit.snippet, 160)}")

@@ -1,7 +1,7 @@
 """What a tool is."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel
@@ -10,6 +10,7 @@ from agent.events import Event
 from agent.models.protocol import ToolSpec
 from agent.state import Branch, RunState
 from agent.surroundings import Surroundings
+from agent.tools.room import Room
 
 ArgumentsT = TypeVar("ArgumentsT", bound=BaseModel)
 
@@ -21,6 +22,7 @@ class Run:
     state: RunState
     branch: Branch
     surroundings: Surroundings
+    room: Room = field(default_factory=Room)
 
     def emit(self, event: Event) -> None:
         self.surroundings.emit(event)

@@ -4,11 +4,13 @@ import asyncio
 import json
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
 from agent.models.protocol import Message, ToolCall
+from agent.tools.room import Room
 from agent.tools.tool import Refusal, Run, Tool
 
 MAX_CALLS_PER_TURN = 16
@@ -29,13 +31,15 @@ class Toolbox:
         calls = run.branch.pending
         outcomes = [Outcome(f"Not run: make at most {MAX_CALLS_PER_TURN} calls a turn.", False)] * len(calls)
 
-        async def settle(position: int) -> None:
-            outcomes[position] = await self._outcome(calls[position], run)
+        async def settle(position: int, room: Room) -> None:
+            outcomes[position] = await self._outcome(calls[position], replace(run, room=room))
+            room.leave()
 
         stages = [self._tools[call.name].stage if call.name in self._tools else 0 for call in calls]
         for stage in sorted(set(stages)):
             positions = [n for n in range(min(len(calls), MAX_CALLS_PER_TURN)) if stages[n] == stage]
-            await asyncio.gather(*map(settle, positions))
+            room = Room(len(positions))
+            await asyncio.gather(*(settle(position, room) for position in positions))
 
         run.branch.messages += [
             Message(role="tool", tool_call_id=call.id, content=outcome.observation)

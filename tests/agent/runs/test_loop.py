@@ -7,7 +7,7 @@ from agent.errors import InputError
 from agent.search.provider import SearchError
 from agent.state import RunState
 from tests.standins.model import HANG, OVERFLOW, WRONG_KEY, Call, Say, call
-from tests.standins.world import ACCOUNTS, BAKERY, BUDGET, Thread, answer, ids, page, plan, read
+from tests.standins.world import ACCOUNTS, BAKERY, BUDGET, QUESTION, Thread, answer, ids, page, plan, read
 
 
 def note(request):
@@ -228,3 +228,17 @@ async def test_an_overflow_folds_the_turns_and_keeps_the_notes(thread, model):
 async def test_a_bad_question_is_refused(thread, text, cause):
     with pytest.raises(InputError, match=cause):
         await thread.ask(text)
+
+
+async def test_the_reads_of_a_turn_share_their_room_by_fit(thread, web, model):
+    def paragraphs(subject):
+        return [f"In {year} the {subject} was set anew by the board. " * 8 for year in range(2000, 2020)]
+
+    near = [page(f"https://near.example/{n}", "Halvorsen", *paragraphs("bakery's budget")) for n in range(3)]
+    web.add(page(ACCOUNTS, "Halvorsen Observatory", BUDGET, *paragraphs("annual budget")), *near)
+    calls = [*read(ACCOUNTS, *(each.url for each in near), focus=QUESTION), call("read", pages=3)]
+    model.script(plan(), calls, answer())
+    await thread.ask()
+    shown = [observation.count("\n[p") for observation in model.requests[2].observations[2:6]]
+    assert shown[0] >= 8 and shown[1:] == [1, 1, 1]
+    assert sum(map(len, model.requests[2].observations[2:])) < 7_500

@@ -1,25 +1,25 @@
 """Passages and search hits, measured against a question."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from agent.models.quotes.layout import units
 from agent.models.quotes.names import Name, names
 from agent.models.quotes.need import Need
 from agent.models.quotes.vocabulary import DATE, NUMBER, alike
 from agent.reading.document import Passage
 from agent.reading.ranking import Ranker, bm25, in_context, rarity, term_counts
-from agent.reading.words import sentences, words
+from agent.reading.words import words
 from agent.report.ledger import Ledger
 
 PASSAGES_PER_PAGE = 5
 MAX_PASSAGES = 50
 SYNONYM_CREDIT = 0.7
 NAME_WEIGHT = 1.3
-
-_TITLE_EXTRAS = re.compile(r"\s*\(.*\)|(?:,| [-–—|·]) .*")
+OPTIONAL_WEIGHT = 0.15
+SHORTEST_ROOT = 5  # letters
 
 Matches = dict[str, float]  # how far each term of the question is met, from 0 to 1
 
@@ -41,9 +41,7 @@ class Candidate:
 
     @cached_property
     def subject(self) -> Name:
-        """What the title says that the page is about."""
-        bare = _TITLE_EXTRAS.sub("", self.title)
-        return Name(bare, tuple(words(bare)))
+        return Name.of_title(self.title)
 
     @cached_property
     def names(self) -> tuple[Name, ...]:
@@ -51,7 +49,7 @@ class Candidate:
 
     @cached_property
     def sentences(self) -> list[str]:
-        return sentences(self.passage.text)
+        return [unit.text for unit in units(self.passage.text)]
 
     def mentions(self, name: Name) -> float:
         return name.share_in(self.terms)
@@ -73,8 +71,11 @@ class Pool:
         self._pages: dict[str, set[str]] = {}
         for candidate in self.passages + self.hits:
             self._pages.setdefault(candidate.url, set()).update(candidate.terms)
+        self._vocabulary: set[str] = set().union(*self._pages.values())
+        self._optional = need.optional | self._straddlers()
+        self.point = [term for term in need.point if term not in self._optional]
         self.weights = self._term_weights()
-        self._alike = {term: set(alike(term)) for term in self.weights}
+        self._alike = {term: {*alike(term), *self._forms(term)} for term in self.weights}
         everything = self.passages + self.hits
         self.matches = {candidate: self.match(candidate.terms) for candidate in everything}
         self._texts = {candidate: in_context(candidate.passage, candidate.title) for candidate in everything}
@@ -110,23 +111,45 @@ class Pool:
         cosines = self.ranker.similarities(focus, list(self._texts.values()))
         return dict(zip(self._texts, cosines or [], strict=False))
 
+    def point_cosines(self, candidate: Candidate) -> list[float]:
+        """Each sentence's cosine with the question, less its names and the subject of the page."""
+        subject = {term for name in [candidate.subject, *self.need.names] for term in name.terms}
+        asked = [word for word in self.need.text.split() if subject.isdisjoint(words(word))]
+        if not (words(point := " ".join(asked)) and self.need.is_english):  # the model knows English
+            return []
+        return self.ranker.similarities(point, candidate.sentences) or []
+
     def is_asked(self, name: Name) -> bool:
         return self.weights.keys() >= set(name.terms)
 
     def offers_answer(self, text: str) -> bool:
         """Whether the text has a date for "when", a number for "how many", a new name for "who"."""
         if self.need.kind == "name":
-            return any(not self.is_asked(name) for name in names(text))
+            return not self.need.is_english or any(not self.is_asked(name) for name in names(text))
         pattern = {"date": DATE, "number": NUMBER}.get(self.need.kind or "")
         return not pattern or bool(pattern.search(text))
 
     def _term_weights(self) -> dict[str, float]:
         named = {term for name in self.need.names for term in name.terms}
-        raw = {
-            term: (0.4 + self.rarity([term])) * (NAME_WEIGHT if term in named else 1.0)
-            for term in self.need.terms
-        }
+        factors = dict.fromkeys(self._optional, OPTIONAL_WEIGHT) | dict.fromkeys(named, NAME_WEIGHT)
+        raw = {term: (0.4 + self.rarity([term])) * factors.get(term, 1.0) for term in self.need.terms}
         return {term: weight / sum(raw.values()) for term, weight in raw.items()}
+
+    def _straddlers(self) -> set[str]:
+        """In a script without spaces, the pairs of characters that lie across two words."""
+        terms = list(self.need.terms)
+        return {
+            term
+            for before, term, after in zip(terms, terms[1:], terms[2:], strict=False)
+            if term == before[1:] + after[:1] and self._vocabulary & {before, term, after} == {before, after}
+        }
+
+    def _forms(self, term: str) -> set[str]:
+        """The stemmer knows English, so elsewhere "gründete" has to find "gegründet" by its letters."""
+        if self.need.is_english or len(term) < SHORTEST_ROOT or not term.isalpha():
+            return set()
+        root = term[: max(SHORTEST_ROOT, len(term) - 2)]
+        return {other for other in self._vocabulary if root in other and " " not in other}
 
 
 def _passages(need: Need, ledger: Ledger) -> list[Candidate]:
@@ -134,8 +157,12 @@ def _passages(need: Need, ledger: Ledger) -> list[Candidate]:
         Candidate(evidence.url, source.title, evidence, evidence.id)
         for evidence in ledger.passages.values()
         if (source := ledger.sources.get(evidence.url)) and source.status == "read"
+        if any(map(str.isalpha, evidence.context + evidence.text)) and evidence.text.strip()  # no page number
     ]
     scores = bm25(need.focus, [f"{candidate.heading}\n{candidate.passage.text}" for candidate in found])
+    # A long heading, such as a function's signature, makes all the passages under it look alike.
+    own_scores = bm25(need.focus, [candidate.passage.text for candidate in found])
+    scores = [score + own / 2 for score, own in zip(scores, own_scores, strict=True)]
     taken: Counter[str] = Counter()
     best = []
     for _, candidate in sorted(zip(scores, found, strict=True), key=lambda pair: -pair[0]):

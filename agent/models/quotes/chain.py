@@ -11,7 +11,8 @@ from agent.reading.ranking import term_counts
 
 MAX_QUOTES = 5
 WORTH_QUOTING = 0.01  # the chance of being the next source of the answer
-WORTH_ADDING = 0.12  # the same, for a plain question that is met already
+WORTH_QUOTING_IF_PLAIN = 0.1
+WORTH_QUOTING_IF_SETTLED = 0.2
 MET = 0.85  # the share of the question
 RIVAL = 0.45  # of the chance of the first quote
 MAX_RIVALS = 3
@@ -66,7 +67,9 @@ class Chain:
 
     def has_point(self, quotes: Sequence[Candidate]) -> bool:
         """They touch on what is asked, and do not just name the subject."""
-        point, met = self.pool.need.point, self.pool.met_by(quotes)
+        subject = {term for quote in quotes[:1] for term in quote.subject.terms}
+        point = [term for term in self.pool.point if term not in subject]
+        met = self.pool.met_by(quotes)
         return not point or any(met[term] for term in point)
 
     def sides_without_quote(self) -> list[Name]:
@@ -81,13 +84,16 @@ class Chain:
             options = [pair for pair in sequels if any(pair[0].mentions(side) >= NAMED for side in lacking)]
             if options:
                 return options[0]
-        options = [
-            pair for pair in sequels if pair[1] >= (WORTH_ADDING if self.is_settled else WORTH_QUOTING)
-        ]
+        options = [pair for pair in sequels if pair[1] >= self._worth_quoting()]
         if self.is_met and len(self.quotes) < MAX_RIVALS:
             # Where several passages fit about equally well, the reader gets the choice.
             options += [pair for pair in self.first_chances.items() if pair[1] >= RIVAL * self.chances[0]]
         return next((pair for pair in options if not self._is_copy(pair[0])), None)
+
+    def _worth_quoting(self) -> float:
+        if self.is_settled:
+            return WORTH_QUOTING_IF_SETTLED
+        return WORTH_QUOTING_IF_PLAIN if self.pool.need.is_plain else WORTH_QUOTING
 
     def _is_copy(self, candidate: Candidate) -> bool:
         own = term_counts(candidate.passage.text).keys()

@@ -2,72 +2,118 @@
 
 from collections.abc import Sequence
 
-from agent.models.quotes.candidates import Candidate, Pool
+from agent.models.quotes.candidates import Candidate, Matches, Pool
+from agent.models.quotes.layout import units
+from agent.models.quotes.names import names
+from agent.models.quotes.vocabulary import QUALIFIES, REFERS_BACK, alike
 from agent.reading.ranking import term_counts
 
 LONGEST_CORE = 560  # characters, unless one sentence is longer
 WITH_NEIGHBOURS = 420
+WORTH_A_SECOND_CUT = 0.25  # what it adds, of the part of the question that the headings leave open
 
-Span = tuple[int, int]
-
-
-def cut(pool: Pool, quote: Candidate, others: Sequence[Candidate]) -> str:
-    """The shortest run of sentences that meets the question, with its neighbours in the same paragraph.
-
-    The answer often stands next to the sentence that echoes the question.
-    """
-    text, spans = quote.passage.text, _spans(quote)
-    if not spans:
-        return text
-
-    def run(first: int, last: int) -> str:
-        return text[spans[first][0] : spans[last][1]]
-
-    def are_joined(before: int) -> bool:
-        gap = text[spans[before][1] : spans[before + 1][0]]
-        return "\n" not in gap or _is_wrapped(text, gap) or text[spans[before][1] - 1] == ":"
-
-    runs = [
-        (first, last)
-        for first in range(len(spans))
-        for last in range(first, len(spans))
-        if first == last or len(run(first, last)) <= LONGEST_CORE
-    ]
-    first, last = max(runs, key=lambda ends: _worth(pool, run(*ends), quote, others))
-    # Under a heading that is all the question, the whole passage is the answer.
-    whole = pool.share(pool.match(term_counts(run(first, last)))) == 0
-    while (
-        last + 1 < len(spans) and (whole or are_joined(last)) and len(run(first, last + 1)) <= WITH_NEIGHBOURS
-    ):
-        last += 1
-    while first and (whole or are_joined(first - 1)) and len(run(first - 1, last)) <= WITH_NEIGHBOURS:
-        first -= 1
-    return run(first, last)
+Run = range  # of neighbouring units in one paragraph
 
 
-def _spans(quote: Candidate) -> list[Span]:
-    spans, end = [], 0
-    for sentence in quote.sentences:
-        start = quote.passage.text.index(sentence, end)
-        end = start + len(sentence)
-        spans.append((start, end))
-    return spans
+class Cutter:
+    """Cuts one passage of a chain. Blocks."""
 
+    def __init__(self, pool: Pool, quote: Candidate, chain: Sequence[Candidate]) -> None:
+        self._pool, self._quote = pool, quote
+        self._units = units(quote.passage.text)
+        self._heading = pool.match(term_counts(quote.heading))
+        self._wanted = [term for term, level in self._heading.items() if level < 1]
+        self._linked = [other.subject for other in chain if other.url != quote.url]
+        self._cosines = pool.point_cosines(quote) if pool.need.is_plain else []
 
-def _is_wrapped(text: str, gap: str) -> bool:
-    """Whether this single line break is one of many that a PDF or an editor put inside a paragraph."""
-    return gap.count("\n") == 1 and " | " not in text and max(map(len, text.splitlines())) <= 130
+    def cuts(self) -> list[str]:
+        """The best run of sentences, and a second if another paragraph has another part of the answer."""
+        runs = sorted(self._runs(), key=self._worth, reverse=True)
+        chosen = [self._with_context(runs[0])]
+        met = self._pool.match(term_counts(self._quote.heading) + term_counts(self._text(chosen[0])))
+        enough = self._pool.share(met) + WORTH_A_SECOND_CUT * max(1 - self._pool.share(self._heading), 0.4)
+        paragraph = self._units[runs[0].start].paragraph
+        elsewhere = (run for run in runs if self._units[run.start].paragraph != paragraph)
+        if second := next(
+            (run for run in elsewhere if self._pool.share(met, self._match(run)) >= enough), None
+        ):
+            chosen.append(self._with_context(second))
+        return [self._text(run) for run in sorted(chosen, key=lambda run: run.start)]
 
+    def _runs(self) -> list[Run]:
+        count = len(self._units)
+        return [
+            run
+            for start in range(count)
+            for stop in range(start + 1, count + 1)
+            if len(run := range(start, stop)) == 1 or self._fits(run, LONGEST_CORE)
+        ]
 
-def _worth(pool: Pool, run: str, quote: Candidate, others: Sequence[Candidate]) -> float:
-    terms = term_counts(run)
-    match = pool.match(terms)
-    leads_on = any(other.subject.share_in(terms) == 1 for other in others if other.url != quote.url)
-    return (
-        pool.share(match, pool.match(term_counts(quote.heading)))
-        + 0.3 * pool.share(match)
-        + 0.3 * pool.offers_answer(run)
-        + 0.2 * leads_on
-        + 0.05 * quote.passage.text.lstrip().startswith(run)
-        - 0.15 * len(run) / LONGEST_CORE
-    )
+    def _worth(self, run: Run) -> float:
+        pool, text, match = self._pool, self._text(run), self._match(run)
+        terms = term_counts(text)
+        # "Led by its chief executive" says "runs" twice, where "the route ran" has it by chance.
+        echoes = sum(other in terms for term in pool.need.point for other in alike(term))
+        has_full_name = any(len(name.terms) > 1 and not pool.is_asked(name) for name in names(text))
+        return (
+            pool.share(match, self._heading)
+            + 0.15 * pool.share(match | dict.fromkeys(self._quote.subject.terms, 0.0))
+            + 0.3 * pool.offers_answer(text)
+            + 0.05 * (pool.need.kind == "name" and has_full_name)
+            + 0.03 * min(echoes, 3)
+            + 0.2 * any(subject.share_in(terms) == 1 for subject in self._linked)
+            + 0.3 * max(self._cosines[run.start : run.stop], default=0.0)
+            - 0.04 * (len(run) - 1)
+            - 0.005 * run.start
+            - 0.4 * (self._units[run.start].is_label or text in self._quote.passage.context)
+        )
+
+    def _with_context(self, run: Run) -> Run:
+        """With the sentences that it leans on, and those that go on from it."""
+        longer = range(run.start - 1, run.stop)
+        while self._fits(longer, WITH_NEIGHBOURS) and self._leans_back(run):
+            run, longer = longer, range(longer.start - 1, longer.stop)
+        longer = range(run.start, run.stop + 1)
+        while self._goes_on(run, longer):
+            run, longer = longer, range(longer.start, longer.stop + 1)
+        longer = range(run.start - 1, run.stop)
+        while self._fits(longer, WITH_NEIGHBOURS) and not self._answers(run):
+            run, longer = longer, range(longer.start - 1, longer.stop)
+        return run
+
+    def _answers(self, run: Run) -> bool:
+        """It answers a plain question by itself. In any other case the answer may well stand next to it."""
+        need, match = self._pool.need, self._match(run)
+        is_direct = need.is_plain and not need.sides and any(match[term] for term in self._wanted)
+        return is_direct and self._pool.offers_answer(self._text(run))
+
+    def _leans_back(self, run: Run) -> bool:
+        first, before = self._units[run.start], self._units[run.start - 1]
+        is_step = first.is_item and not self._pool.need.kind
+        return is_step or before.introduces or bool(REFERS_BACK.match(first.text))
+
+    def _goes_on(self, run: Run, longer: Run) -> bool:
+        if self._units[run[-1]].introduces:
+            return self._fits(longer, 2 * LONGEST_CORE)
+        if not self._fits(longer, WITH_NEIGHBOURS):
+            return False
+        if not self._answers(run):
+            return True
+        if self._pool.need.kind:
+            return False
+        following = self._units[run.stop]
+        shared = term_counts(following.text).keys() & term_counts(self._text(run)).keys()
+        is_tied = REFERS_BACK.match(following.text) or QUALIFIES.search(following.text)
+        return bool(following.is_item or is_tied or shared - self._quote.subject.parts)
+
+    def _fits(self, run: Run, length: int) -> bool:
+        if run.start < 0 or run.stop > len(self._units):
+            return False
+        first, last = self._units[run.start], self._units[run[-1]]
+        return first.paragraph == last.paragraph and last.end - first.start <= length
+
+    def _match(self, run: Run) -> Matches:
+        return self._pool.match(term_counts(self._text(run)))
+
+    def _text(self, run: Run) -> str:
+        return self._quote.passage.text[self._units[run.start].start : self._units[run[-1]].end]

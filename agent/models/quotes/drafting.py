@@ -2,7 +2,7 @@
 
 from agent.models.quotes.candidates import Pool
 from agent.models.quotes.chain import Chain
-from agent.models.quotes.cutting import cut
+from agent.models.quotes.cutting import Cutter
 from agent.models.quotes.judging import absences, bears_on_question, gaps
 from agent.report.draft import Draft, DraftStatement
 
@@ -16,11 +16,18 @@ def draft_of(chain: Chain) -> Draft:
     if not bears_on_question(chain):
         return Draft(gaps=absences(chain))
     statements = [
-        DraftStatement(text=cut(chain.pool, quote, chain.quotes[:3]), passage_ids=[quote.id])
+        [
+            DraftStatement(text=cut, passage_ids=[quote.id])
+            for cut in Cutter(chain.pool, quote, chain.quotes[:3]).cuts()
+        ]
         for quote in chain.quotes
     ]
     leading = max(len(chain.pool.need.sides), 1 + any(chance >= LEADING for chance in chain.chances[1:2]))
-    return Draft(answer=statements[:leading], findings=statements[leading:], gaps=gaps(chain))
+    return Draft(
+        answer=[statement for cuts in statements[:leading] for statement in cuts],
+        findings=[statement for cuts in statements[leading:] for statement in cuts],
+        gaps=gaps(chain),
+    )
 
 
 def _openings(pool: Pool) -> Draft:

@@ -11,6 +11,7 @@ from agent.reading.ranking import bm25, term_counts
 from agent.reading.words import words
 
 _WRITTEN = re.compile(r"-*\w+(?:\.\w+)*")
+_ENTRY = re.compile(r"([\w.]+)(?=\(| > |$)")  # `json.dump` in "Usage > json.dump(obj, fp)"
 _STATES = re.compile(r"\b(\w+)\)? (?:is|are|was|were|means|defaults to)\b")
 
 
@@ -41,10 +42,12 @@ def _subject_asked(pool: Pool, candidate: Candidate) -> float:
 def _wording(pool: Pool, candidate: Candidate) -> Features:
     text, need = candidate.passage.text, pool.need
     shares = _sentence_shares(pool, candidate)
+    own = pool.match(term_counts(text))
     pairs = [term for term in term_counts(need.text) if " " in term]
     return {
         "share": pool.share(pool.matches[candidate]),
         "sentence_share": max(shares.values(), default=0.0),
+        "own_point": sum(own[term] for term in pool.point) / (len(pool.point) or 1),
         "close_share": _close_share(pool, text),
         "pairs": sum(pair in candidate.terms for pair in pairs) / (len(pairs) + 1),
         "as_written": _as_written(need.text, f"{candidate.heading} {text}"),
@@ -64,12 +67,14 @@ def _wording(pool: Pool, candidate: Candidate) -> Features:
 def _place(pool: Pool, candidate: Candidate) -> Features:
     """The page and the section that it stands in."""
     section = candidate.passage.context.rpartition(" > ")[2].partition("(")[0]
+    entries = _ENTRY.findall(candidate.passage.context)
     section_asked = _asked_share(pool, section)
     return {
         "heading_share": pool.share(pool.match(term_counts(candidate.heading))),
         "subject_asked": _subject_asked(pool, candidate),
         "title_asked": _asked_share(pool, candidate.title),
         "section_asked": section_asked,
+        "under_name": float(any(name.text in entries for name in pool.need.names)),
         "defines": section_asked**2 * candidate.passage.text.startswith(section),
         "search_rank": sum(pool.search_ranks(candidate.url)[:1]),
     }

@@ -5,16 +5,18 @@ from datetime import date
 
 from agent import cues
 from agent.errors import InputError
-from agent.models.quotes.names import names
+from agent.models.quotes.names import Name, names
 from agent.models.quotes.need import PLAIN_TERMS, WORD, Need
 from agent.reading.words import words
+from agent.report.types import Citation
 from agent.search.filters import split_filters
 from agent.state import RunState
 
 _PERSON = re.compile(r"\b(?:he|she|him|his|her)\b", re.I)
 _PRONOUN = re.compile(
     r"\b(?:its?|they|them|their|he|she|him|his|her|this|these|those|the (?:former|latter))\b"
-    r"|\b(?:that|there)(?=\W*$| one)|(?<=\bis )that\b|(?<=\bdoes )that\b|[它他她]|それ|その",
+    r"|\b(?:that|there)(?=\W*$| one)|(?<=\bis )that\b|(?<=\bdoes )that\b|[它他她]|それ|その"
+    r"|\b(?:er|sie|es|ihn|ihm|dort)\b",
     re.I,
 )
 _GOES_ON = re.compile(r"\W*(?:and|but|also|so|then|what about|how about|und|et|y)\b", re.I)
@@ -23,16 +25,16 @@ _UNWANTED = re.compile(r"\b(?:not|instead of|rather than|ignore|skip|forget)\b",
 
 
 def need_of(state: RunState) -> Need:
-    earlier, answer = None, ""
+    earlier, cited = None, None
     for report in state.earlier_reports:
         if not cues.is_about_citations(report.question):
-            earlier = _completed(_without_filters(report.question, state.today), earlier, answer)
-            answer = " ".join(statement.text for statement in report.statements[:1])
+            earlier = _completed(_without_filters(report.question, state.today), earlier, cited)
+            cited = next(iter(report.citations), None)
     remarks = [_need(remark.text) for remark in reversed(state.question.remarks)]
     earlier = earlier or next(iter([remark for remark in remarks if remark.names] or remarks), None)
     # With a file or link at hand, "it" and "this" mean that.
     has_own_source = any(source.supplied and not source.earlier for source in state.ledger.sources.values())
-    need = _completed(state.topic, None if has_own_source else earlier, answer)
+    need = _completed(state.topic, None if has_own_source else earlier, cited)
     for addition in state.steering:
         need = _steered(need, addition)
     return need
@@ -49,7 +51,7 @@ def _without_filters(question: str, today: date) -> str:
         return question
 
 
-def _completed(question: str, earlier: Need | None, answer: str) -> Need:
+def _completed(question: str, earlier: Need | None, cited: Citation | None) -> Need:
     asked = _need(question)
     if not earlier:
         return asked
@@ -60,7 +62,11 @@ def _completed(question: str, earlier: Need | None, answer: str) -> Need:
         return Need(earlier.text.replace(earlier.names[-1].text, asked.names[0].text))
     if not _points_back(asked):
         return asked
-    subject = _subject(asked, earlier, answer)
+    subject = _subject(earlier, cited)
+    if _PERSON.search(asked.text) and (
+        person := _person(earlier, cited) or (earlier.theme and earlier.subject)
+    ):
+        return Need(f"{asked.text} ({person})", person, theme=subject)
     return Need(f"{asked.text} ({subject})", subject) if subject else asked
 
 
@@ -72,13 +78,20 @@ def _points_back(asked: Need) -> bool:
     return is_fragment or bool((pronoun or _GOES_ON.match(asked.text)) and len(asked.terms) <= PLAIN_TERMS)
 
 
-def _subject(asked: Need, earlier: Need, answer: str) -> str:
-    if _PERSON.search(asked.text) and re.search(r"\bwho\b", earlier.text, re.I):
-        for name in names(answer):
-            if len(name.terms) > 1 and earlier.terms.keys().isdisjoint(name.terms):
-                return name.text
-    named = ", ".join(name.text for name in earlier.names)
-    return earlier.subject or named or " ".join(earlier.written(earlier.terms))
+def _person(earlier: Need, cited: Citation | None) -> str:
+    """The one who was the answer to a "who"."""
+    found = names(cited.quote) if cited and re.search(r"\bwho\b", earlier.text, re.I) else ()
+    new = (name for name in found if len(name.terms) > 1 and earlier.terms.keys().isdisjoint(name.terms))
+    return next((name.text for name in new), "")
+
+
+def _subject(earlier: Need, cited: Citation | None) -> str:
+    subjects = earlier.names
+    # Chinese marks no name, and German capitalises every noun. The page that answered tells which was meant.
+    if cited and not earlier.is_english and earlier.terms.keys() & Name.of_title(cited.title).terms:
+        subjects = [Name.of_title(cited.title)]
+    named = ", ".join(name.text for name in subjects)
+    return earlier.theme or earlier.subject or named or " ".join(earlier.written(earlier.terms))
 
 
 def _steered(need: Need, addition: str) -> Need:

@@ -84,7 +84,8 @@ class Itinerary:
         if not rounds:
             return [self._need.text, *map(self._need.about, self._need.sides)]
         searches = self._state.ledger.searches
-        if rounds > len(SEARCHES_BY_HOP) or all(search.failure and not search.hits for search in searches):
+        hops = 1 if self._need.is_plain and self._scale == 1 else len(SEARCHES_BY_HOP)
+        if rounds > hops or all(search.failure and not search.hits for search in searches):
             return []
         tried = {search["query"] for search in self._made("search")}
         fresh = [query for query in dict.fromkeys(further_queries(chain)) if query not in tried]

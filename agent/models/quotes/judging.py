@@ -2,30 +2,42 @@
 
 from collections.abc import Sequence
 
-from agent.models.quotes.chain import MET, Chain
+from agent.models.quotes.chain import MET, NAMED, Chain
 from agent.models.quotes.fitted import Features, chances
+from agent.models.quotes.vocabulary import YEAR
 from agent.reading.words import words
 
 CONFIDENT = 0.5
+HOPELESS = 0.04
 STANDS_OUT = 0.5  # the first quote's part of the chances of all passages
 TRACE = 0.3  # the share of a name that shows a passage to be about it at all
 PLAIN_SHARE = 0.7  # of a plain question, in one sentence
 LONG_SHARE = 0.4  # of any other question, in the first two quotes
-SAME_MEANING = 0.55  # a cosine
+SAME_MEANING = 0.55  # the cosine of a sentence
+OTHER_TOPIC = 0.3  # the cosine of a passage
 
 
 def bears_on_question(chain: Chain) -> bool:
-    pool, need = chain.pool, chain.pool.need
-    if not chain.quotes or (need.names and max(_names_found(chain)) < TRACE):
+    if not chain.quotes or _is_off_topic(chain):
         return False
-    fits = [chain.fits[quote] for quote in chain.quotes]
-    on_subject = is_on_subject(chain)
-    if not need.is_plain or need.sides:
+    pool, on_subject = chain.pool, is_on_subject(chain)
+    if not pool.need.is_plain or pool.need.sides:
         return on_subject or pool.share(pool.met_by(chain.quotes[:2])) >= LONG_SHARE
-    if any(fit["cosine"] >= SAME_MEANING for fit in fits) and need.text.isascii():  # the model knows English
+    if min(_names_found(chain), default=1) < NAMED and confidence(chain) < CONFIDENT:
+        return False
+    close = any(chain.fits[quote]["sentence_share"] >= PLAIN_SHARE for quote in chain.quotes)
+    in_its_words = chain.has_point(chain.quotes) and (chain.is_met or on_subject or close)
+    return in_its_words or (_point_cosine(chain) >= SAME_MEANING and confidence(chain) >= 2 * HOPELESS)
+
+
+def _is_off_topic(chain: Chain) -> bool:
+    """In a large corpus some passage has a few words of any question."""
+    if max(_names_found(chain), default=1) < TRACE:
         return True
-    close = any(fit["sentence_share"] >= PLAIN_SHARE for fit in fits)
-    return chain.has_point(chain.quotes) and (chain.is_met or on_subject or close)
+    if chain.is_settled or is_on_subject(chain):
+        return False
+    cosines = chain.pool.cosines if chain.pool.need.is_english else {}
+    return confidence(chain) < HOPELESS or all(cosines.get(quote, 1) < OTHER_TOPIC for quote in chain.quotes)
 
 
 def is_on_subject(chain: Chain) -> bool:
@@ -46,8 +58,16 @@ def coverage_features(chain: Chain) -> Features:
         "least_found_name": min(_names_found(chain), default=0.8),
         "subject_asked": max(fit["subject_asked"] for fit in fits[:2]),
         "cosine": max(fit["cosine"] for fit in fits),
+        "point_cosine": _point_cosine(chain),
+        "sentence_share": max(fit["sentence_share"] for fit in fits[:2]),
         "plain": float(pool.need.is_plain),
     }
+
+
+def _point_cosine(chain: Chain) -> float:
+    return max(
+        (cosine for quote in chain.quotes[:2] for cosine in chain.pool.point_cosines(quote)), default=0.0
+    )
 
 
 def confidence(chain: Chain) -> float:
@@ -57,6 +77,8 @@ def confidence(chain: Chain) -> float:
 def gaps(chain: Chain) -> list[str]:
     if sides := chain.sides_without_quote():
         return [f"No source was found for {_listed([side.text for side in sides])}."]
+    if years := _absent_years(chain):
+        return [f"These are the closest passages found, and they do not mention {_listed(years)}."]
     touches = chain.has_point(chain.quotes) or chain.pool.need.sides
     if touches and (confidence(chain) >= CONFIDENT or _is_clear(chain)):
         return []
@@ -79,6 +101,11 @@ def absences(chain: Chain) -> list[str]:
         phrase for phrase in absent if len(words(phrase)) <= len(phrase.split()) + 2
     ]  # not a run of Chinese
     return [f"No passage that was read mentions {_listed(absent[:3])}."] if absent and pool.passages else []
+
+
+def _absent_years(chain: Chain) -> list[str]:
+    years = YEAR.findall(chain.pool.need.text)
+    return [year for year in years if all(year not in quote.terms for quote in chain.quotes)]
 
 
 def _names_found(chain: Chain) -> list[float]:

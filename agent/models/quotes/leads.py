@@ -24,7 +24,7 @@ def further_queries(chain: Chain) -> list[str]:
         and (len(name.terms) > 1 or all(quote.mentions(name) < NAMED for quote in chain.quotes))
     ]
     # The names in a passage that barely fits lead nowhere.
-    fits = is_on_subject(chain) or bears_on_question(chain)
+    fits = (is_on_subject(chain) or bears_on_question(chain)) and _may_take_two_steps(chain)
     leads = chances(chain.weights.lead, lead_features(chain)) if fits else {}
     searched = [search.query for search in pool.searches[1:]]
     hops = [
@@ -35,15 +35,28 @@ def further_queries(chain: Chain) -> list[str]:
     return [*hops[:1], *unexplored[:1], *hops[1:]]
 
 
+def _may_take_two_steps(chain: Chain) -> bool:
+    """As "Who is Acme's founder's wife?" may, and "What was Acme's profit in 2019?" does not."""
+    need = chain.pool.need
+    steps = [term for term in chain.pool.point if not term.isdigit()]
+    return not need.is_plain or (len(need.written(steps)) > 1 and bool(need.names) and not need.sides)
+
+
 def lead_features(chain: Chain) -> dict[Name, Features]:
     """A name from an attachment is no lead: it would be sent to a search engine."""
     leads: dict[Name, Features] = {}
+    # "Company" is no name where the same pages write "company".
+    ordinary = {word for passage in chain.pool.passages for word in passage.passage.text.split()}
     for position, quote in enumerate(chain.quotes[:3]):
         for name in () if quote.url.startswith("attachment:") else quote.names:
-            if not chain.pool.is_asked(name) and len(name.terms) < 7:
+            if not chain.pool.is_asked(name) and len(name.terms) < 7 and not _is_ordinary(name, ordinary):
                 place = {"later_quote": position / 2, "quote_chance": chain.chances[position]}
                 leads.setdefault(name, place | _signs(chain.pool, quote, name))
     return leads
+
+
+def _is_ordinary(name: Name, written: set[str]) -> bool:
+    return name.text.istitle() and name.text.lower() in written
 
 
 def _signs(pool: Pool, quote: Candidate, name: Name) -> Features:

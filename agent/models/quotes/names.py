@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
+from typing import Self
 
 from agent.models.quotes.vocabulary import REQUESTS
 from agent.reading.words import sentences, words
@@ -21,6 +22,7 @@ _NAME = re.compile(
 _NATIONALITY = re.compile(
     r"[A-Z][a-z]+(?:[ci]an|ean|man|ish|ese)|French|Dutch|Welsh|Greek|Swiss|United States|U\.?[SK]\.?"
 )
+_TITLE_EXTRAS = re.compile(r"\s*\(.*\)|(?:,| [-–—|·]) .*")
 _CALENDAR = frozenset(
     words(
         "January February March April May June July August September October November December "
@@ -34,6 +36,12 @@ class Name:
     text: str
     terms: tuple[str, ...]
     doubtful: bool = False  # one word, which may be capitalised only because it opens a sentence
+
+    @classmethod
+    def of_title(cls, title: str) -> Self:
+        """What the title says that its page is about."""
+        bare = _TITLE_EXTRAS.sub("", title)
+        return cls(bare, tuple(words(bare)))
 
     @cached_property
     def parts(self) -> frozenset[str]:

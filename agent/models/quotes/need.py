@@ -8,7 +8,14 @@ from itertools import pairwise
 
 from agent import cues
 from agent.models.quotes.names import Name, names
-from agent.models.quotes.vocabulary import Kind, alike, kind_asked_for, without_framing
+from agent.models.quotes.vocabulary import (
+    Kind,
+    alike,
+    is_english,
+    kind_asked_for,
+    optional_terms,
+    without_framing,
+)
 from agent.reading.words import words
 
 PLAIN_TERMS = 6
@@ -33,6 +40,7 @@ _BETWEEN_SIDES = re.compile(
 class Need:
     text: str  # stands on its own, so it can be searched for
     subject: str = ""  # the part of it that the thread supplied
+    theme: str = ""  # what the thread was about before it turned to a person
 
     @cached_property
     def terms(self) -> dict[str, str]:
@@ -48,12 +56,22 @@ class Need:
     def point(self) -> list[str]:
         """The terms that say what is wanted of the subject: "toll", and not "Skarvik Bridge"."""
         subject = {*words(self.subject), *(term for name in self.names for term in name.terms)}
-        return [term for term in self.terms if term not in subject]
+        return [term for term in self.terms if term not in subject | self.optional]
+
+    @cached_property
+    def optional(self) -> set[str]:
+        return optional_terms(self.text)
 
     @cached_property
     def is_plain(self) -> bool:
         """It is short, and describes nothing by a clause such as "the city where she was born"."""
-        return len(set(self.terms.values())) <= PLAIN_TERMS and not _CLAUSE.search(self.text)
+        return len(self.written(self.terms.keys() - self.optional)) <= PLAIN_TERMS and not _CLAUSE.search(
+            self.text
+        )
+
+    @cached_property
+    def is_english(self) -> bool:
+        return is_english(self.text)
 
     @cached_property
     def kind(self) -> Kind | None:

@@ -1,4 +1,4 @@
-"""What quote mode knows of the way questions are put in English. Other languages go by their words alone."""
+"""What quote mode knows of the way things are put: much in English, and the basics in German and Chinese."""
 
 import re
 from functools import cache
@@ -12,7 +12,7 @@ REQUESTS = "tell|explain|describe|give|show|list|name|find|compare|summari[sz]e|
 # It shapes a question, and an answer need not repeat it.
 _FRAMING = re.compile(
     rf"(?:^\W*|[.,?] |\b(?:please|you|also) )(?:{REQUESTS}|hi|hey|ok|okay|thanks)\b(?: up)?"
-    r"|\b(?:kind|type|sort|name) of\b|\bhow (?:many|long)\b|\b(?:what|which) (?:year|date)\b"
+    r"|\b(?:kind|type|sort|name) of\b|\bhow many\b|\b(?:what|which) (?:year|date)\b"
     r"|\b(?:want|need|like) to know\b|\bdifferences? between\b|\bin common\b|\bfocus on\b|\baccording to\b"
     r"|\b(?:this|that|the|my|attached) (?:attached )?(?:attachment|document|article|pdf|link)\b"
     r"|\b(?:this|attached) (?:file|page|report|paper)\b|\b(?:called|named)\W*$"
@@ -20,6 +20,25 @@ _FRAMING = re.compile(
     r"|happens?|use[sd]?|gets?|compared?|versus|vs|same|share|respective(?:ly)?)\b",
     re.I,
 )
+# Some of these are words of English too, so they count only in a question that is not.
+_FOREIGN_FRAMING = re.compile(
+    r"\b(?:die|hat(?:te)?|haben?|war(?:en)?|wurden|ich|wir|er|man|mit|um|kann|muss|gibt"
+    r"|viele?|heute|jetzt|hei(?:ß|ss)t|(?:mein|sein|ihr)\w{0,2})\b"
+    r"|什么时候|有?多[长高大远久]|有?[几哪][个些天年位次]?|有(?=多少)|现在|目前|请问|[它他她]们?",
+    re.I,
+)
+# An answer may have such a word, and does as well without it.
+_OPTIONAL = re.compile(
+    r"(?<=\bhow )long\b|(?:(?<=\bI )|(?<=\bto )|(?<=\bwe ))(?:make|set up)\b|\b(?:takes?|need(?:s|ed)?)\b"
+    r"|(?<=\bwie )(?:lange?|hoch|groß|alt)\b",
+    re.I,
+)
+_ENGLISH = re.compile(r"\b(?:wh(?:at|ich|o|en|ere|y)|how|the|is|are|does|did|of)\b", re.I)
+_FOREIGN = re.compile(r"[^\W\0-\x7f]|\b(?:wer|wie|wann|wo|welche\w?|warum|ist|sind|der)\b", re.I)
+REFERS_BACK = re.compile(
+    r"(?:Its?|He|His|She|Her|They|Their|These|Such|That|This|Otherwise|However|But|Er|Sie|Es|Dies\w*)\b|[它他她其]"
+)
+QUALIFIES = re.compile(r"\b(?:but|however|except|unless|otherwise|cannot|if|jedoch|aber|außer)\b", re.I)
 _ALIKE = """
     runs ran leads led heads manages charge ceo chief directs director president chairman boss leader governor
     founded founder cofounder established formed created creator started began launched
@@ -47,22 +66,34 @@ _ALIKE = """
     revenue sales turnover
     maximum max limit
     delete remove
+    vacation holiday leave
+    fast faster fastest slow slower speed
 """
 _ASKS_FOR: dict[Kind, re.Pattern[str]] = {
     "date": re.compile(
-        r"^\W*(and )?when\b|\bwhen (was|did|is|does|will)\b|\b(what|which) (year|date|day)\b", re.I
+        r"^\W*(and |by |since |until )?when\b|\bwhen (was|did|is|does|will)\b"
+        r"|\b(what|which) (year|date|day)\b|\bwann\b|什么时候|哪一?年",
+        re.I,
     ),
     "number": re.compile(
-        r"\bhow (many|much|long|old|tall|high|far|big|large)\b|\b(population|price)\b", re.I
+        r"\bhow (many|much|long|old|tall|high|far|big|large|fast)\b|\bwie (viel|lang|hoch|groß|alt)"
+        r"|\b(population|price|revenue|budget|fare|percentage)\b|多[少长高大远久]|几",
+        re.I,
     ),
-    "name": re.compile(r"^\W*(and )?(who|where)\b|\b(what|which) (city|country|state|company)\b", re.I),
+    "name": re.compile(
+        r"^\W*(and )?(who|where)\b|\b(what|which) (city|country|state|company)\b|\b(wer|wo)\b|[谁誰]", re.I
+    ),
 }
+YEAR = re.compile(r"(?<![\d.,])(?:1\d|20)\d\d(?![.,]?\d)")
 DATE = re.compile(
-    r"\b(1\d|20)\d\d\b|\b(Jan|Febr)uary|\b(March|April|May|June|July|August|\w+[eo][m]?ber|\w+day)\b"
+    rf"{YEAR.pattern}|\b\d\d?\. [A-Z]|\d[月日]|\d:\d\d"
+    r"|\b(Jan|Febr)uar|\b(March|April|May|June|July|August|October|(Sept|Nov|Dec)ember|\w+day)\b"
 )
 NUMBER = re.compile(
-    r"\d|\b(one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|twenty|thirty|forty|fifty"
-    r"|hundred|thousand|million|billion|dozen)\b",
+    rf"(?<!\d)(?!{YEAR.pattern}(?! [a-z]+s\b))\d"  # "1998" is no amount, and "1998 seats" is
+    r"|\b(one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|twenty|thirty|forty|fifty"
+    r"|hundred|thousand|million|billion|dozen|zwei|drei|vier|fünf|sechs|sieben|acht|neun|zehn|zwölf)\b"
+    r"|[二两三四五六七八九十百千万]",
     re.I,
 )
 
@@ -71,8 +102,16 @@ def kind_asked_for(question: str) -> Kind | None:
     return next((kind for kind, pattern in _ASKS_FOR.items() if pattern.search(question)), None)
 
 
+def is_english(question: str) -> bool:
+    return bool(_ENGLISH.search(question)) or not _FOREIGN.search(question)
+
+
 def without_framing(question: str) -> str:
-    return _FRAMING.sub(" ", question)
+    return _FRAMING.sub(" ", question if is_english(question) else _FOREIGN_FRAMING.sub(" ", question))
+
+
+def optional_terms(question: str) -> set[str]:
+    return set(words(" ".join(_OPTIONAL.findall(question))))
 
 
 @cache

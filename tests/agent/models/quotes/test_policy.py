@@ -97,6 +97,11 @@ async def test_a_passage_that_barely_fits_is_not_hopped_from(thread, web):
     assert not any("Lindqvist" in query for query in web.queries)
 
 
+async def test_a_question_of_one_step_is_not_hopped_from(thread, web):
+    await thread.ask("What was the cost of the Skarvik Bridge in 1932?")
+    assert len(web.queries) == 1
+
+
 async def test_a_row_of_a_table_is_quoted_without_the_others(thread, web):
     rows = ["Vehicle | Toll", "Car | 40 kroner", "Lorry | 110 kroner", "Bus | 90 kroner"]
     web.add(page("https://tolls.example/", "Skarvik Bridge tolls", "\n".join(rows)))
@@ -214,7 +219,7 @@ async def test_a_hopeless_question_keeps_to_its_allowance(thread, web, task, sea
 
     web.search = search
     state = await thread.start(
-        "Who owns the boats that go to the harbour where herring is salted?", task=task
+        "Who owns the boats that go from Townaf harbour to the port where herring is salted?", task=task
     )
     await thread.finish(state)
     assert len(web.queries) == searches

@@ -114,7 +114,15 @@ def _notices(state: RunState) -> list[str]:
 def _statement(item: Item, citations: Citations) -> Statement:
     assert item.check != "removed"
     numbers = sorted(citations.cite(passage_id, text) for passage_id, text in item.quotes.items())
-    return Statement(text=item.text, citations=numbers, check=item.check, quoted=item.quoted)
+    return Statement(
+        text=item.text, citations=numbers, check=item.check, quoted=item.quoted, header=_header(item)
+    )
+
+
+def _header(item: Item) -> str:
+    """A quoted row cannot be read without the names of its columns."""
+    above = item.evidence[0].context.rpartition(" > ")[2] if item.quoted else ""
+    return above if " | " in above and " | " in item.text and above not in item.text else ""
 
 
 def _sections(reviewed: Review, citations: Citations) -> list[Section]:

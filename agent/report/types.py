@@ -16,6 +16,7 @@ class Statement(BaseModel):
     citations: list[int] = []  # numbers, from 1
     check: Literal["supported", "inference", "unverified"] = "supported"
     quoted: bool = False  # the text is the source's own words
+    header: str = ""  # of the table, if the text is a quoted row
 
 
 class Row(BaseModel):

@@ -16,8 +16,10 @@ _CHECK_LABELS = {"supported": "", "inference": " (inference)", "unverified": " (
 
 def statement_text(statement: Statement) -> str:
     """A statement on one line, with its quotation marks and label but without its citation numbers."""
-    text = " ".join(statement.text.split())
-    return (f"“{text}”" if statement.quoted else text) + _CHECK_LABELS[statement.check]
+    is_rows = statement.quoted and " | " in statement.text
+    text = " ".join((statement.text.replace("\n", " / ") if is_rows else statement.text).split())
+    header = f" ({' '.join(statement.header.split())})" if statement.header else ""
+    return (f"“{text}”" if statement.quoted else text) + header + _CHECK_LABELS[statement.check]
 
 
 def is_web_link(url: str) -> bool:

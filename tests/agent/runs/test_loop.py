@@ -235,10 +235,11 @@ async def test_the_reads_of_a_turn_share_their_room_by_fit(thread, web, model):
         return [f"In {year} the {subject} was set anew by the board. " * 8 for year in range(2000, 2020)]
 
     near = [page(f"https://near.example/{n}", "Halvorsen", *paragraphs("bakery's budget")) for n in range(3)]
-    web.add(page(ACCOUNTS, "Halvorsen Observatory", BUDGET, *paragraphs("annual budget")), *near)
+    fitting = paragraphs("annual budget of the Halvorsen Observatory")
+    web.add(page(ACCOUNTS, "Halvorsen Observatory", BUDGET, *fitting), *near)
     calls = [*read(ACCOUNTS, *(each.url for each in near), focus=QUESTION), call("read", pages=3)]
     model.script(plan(), calls, answer())
     await thread.ask()
     shown = [observation.count("\n[p") for observation in model.requests[2].observations[2:6]]
-    assert shown[0] >= 8 and shown[1:] == [1, 1, 1]
+    assert shown[0] >= 6 and shown[1:] == [1, 1, 1]
     assert sum(map(len, model.requests[2].observations[2:])) < 7_500

@@ -127,3 +127,10 @@ def test_ctrl_c_shows_what_was_found(corpus):
     assert process.returncode == 0
     assert printed.startswith("Stopped.")
     assert BUDGET in printed
+
+
+def test_a_quoted_row_comes_with_its_header(tmp_path):
+    (tmp_path / "fares").mkdir()
+    (tmp_path / "fares/fares.csv").write_text("Route,Minutes,Fare\nHarstad-Narvik,220,110\nBodo-Rost,95,60\n")
+    printed = footnote("ask", "What is the fare on Harstad-Narvik?", "--corpus", "fares").out
+    assert printed.replace("\\", "").startswith("“Harstad-Narvik | 220 | 110” (Route | Minutes | Fare) [1]")

@@ -18,6 +18,10 @@ function followTrace(list) {
 
 document.querySelectorAll("[data-live]").forEach(followTrace);
 
+document.querySelectorAll(".evidence").forEach((evidence) =>
+  evidence.addEventListener("toggle", () => evidence.querySelector("mark").scrollIntoView({ block: "nearest" })),
+);
+
 document.querySelectorAll("[data-confirm]").forEach((form) =>
   form.addEventListener("submit", (event) => confirm(form.dataset.confirm) || event.preventDefault()),
 );

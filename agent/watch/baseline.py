@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel
 
+from agent import cues
 from agent.reading.document import Document, Passage
 from agent.report.ledger import Ledger, Source
 from agent.report.types import Report, Statement
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 MAX_QUERIES = 8
 MAX_KNOWN_HITS = 1000
+MAX_OTHER_QUOTES = 40
 MAX_UNCITED_PAGES = 5
 UNCHANGING = ("attachment:", "tool:")
 
@@ -49,7 +51,11 @@ class WatchedPage(BaseModel):
 
     def rebase(self, document: Document, findings: list[Finding]) -> None:
         self.title, self.published, self.digest = document.title, document.published, document.digest
-        self.findings = findings
+        self.findings = list({(finding.quote, finding.said): finding for finding in findings}.values())
+
+    @property
+    def standing(self) -> list[Finding]:
+        return [finding for finding in self.findings if not finding.is_withdrawn]
 
 
 class Baseline(BaseModel):
@@ -72,8 +78,8 @@ class Baseline(BaseModel):
             return state.baseline
         report, ledger = state.report, state.ledger
         assert report, "only a finished run has findings"
-        is_hedged = report.mode == "quotes" and report.coverage.level != "good"
-        baseline = cls(topic=need_of(state).text, is_answered=bool(report.statements) and not is_hedged)
+        topic = need_of(state).text
+        baseline = cls(topic=topic, is_answered=_answers(report, topic))
         baseline.adopt(report, ledger)
         if not baseline.is_answered:  # the answer may yet appear on a page that did not have it
             read = [s for s in ledger.sources.values() if s.digest and not s.url.startswith(UNCHANGING)]
@@ -85,22 +91,22 @@ class Baseline(BaseModel):
             baseline.queries = []  # the question is about these pages
         else:
             baseline.know(sorted(ledger.seen_urls))  # what the thread's searches found
-        baseline.know_all_in(ledger)
+        baseline.know(hit.url for search in ledger.searches for hit in search.hits)
+        baseline.know(ledger.sources)
         return baseline
-
-    @property
-    def findings(self) -> list[Finding]:
-        return [finding for page in self.pages for finding in page.findings]
 
     def adopt(self, report: Report, ledger: Ledger) -> None:
         """Watches what a report cites."""
         for url, finding in _findings(report, ledger):
             if url.startswith(UNCHANGING):
-                self.other_quotes.append(finding.quote)
+                self.retire([finding.quote])
                 continue
             page = self.page_for(ledger.sources[url])
             if all((known.quote, known.said) != (finding.quote, finding.said) for known in page.findings):
                 page.findings.append(finding)
+
+    def retire(self, quotes: Iterable[str]) -> None:
+        self.other_quotes = list(dict.fromkeys([*self.other_quotes, *quotes]))[-MAX_OTHER_QUOTES:]
 
     def page_for(self, source: Source) -> WatchedPage:
         """The watched page at this address, which is added if need be."""
@@ -115,13 +121,17 @@ class Baseline(BaseModel):
         latest = dict.fromkeys(map(fingerprint, urls))
         self.known_hits = [*(key for key in self.known_hits if key not in latest), *latest][-MAX_KNOWN_HITS:]
 
-    def know_all_in(self, ledger: Ledger) -> None:
-        self.know(hit.url for search in ledger.searches for hit in search.hits)
-        self.know([*ledger.sources, *sorted(ledger.rejected_urls)])
-
 
 def fingerprint(url: str) -> str:
     return hashlib.sha256("\0".join(page_key(url)).encode(errors="replace")).hexdigest()[:12]
+
+
+def _answers(report: Report, topic: str) -> bool:
+    """A page that says that no date is set yet leaves "when?" open."""
+    is_hedged = report.mode == "quotes" and report.coverage.level != "good"
+    wants_figure = cues.asks_for_a_figure(topic) or "when" in topic.lower().split()
+    has_figure = any(character.isdigit() for said in report.statements for character in said.text)
+    return bool(report.statements) and not is_hedged and (has_figure or not wants_figure)
 
 
 def _findings(report: Report, ledger: Ledger) -> Iterator[tuple[str, Finding]]:

@@ -22,7 +22,10 @@ async def briefed_opening(state: RunState, changes: list[Change], ranker: Ranker
     system, brief = await transcript.opening(state, state.main, ranker)
     found = fenced(line for change in changes for line in _lines(change, state.ledger))
     # Within the opening, which a fold of the transcript keeps.
-    return [system, Message(role="user", content=f"{brief.content}\n\n{TASK}\n{found}")]
+    return [
+        system,
+        Message(role="user", content=f"{brief.content}\n\n{TASK}\nWatched: {state.topic}\n{found}"),
+    ]
 
 
 def _lines(change: Change, ledger: Ledger) -> Iterator[str]:

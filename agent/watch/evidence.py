@@ -1,14 +1,23 @@
-"""From a line of a page to a finding, and from a finding to a citation."""
+"""What backs a finding: its line, its citation, and the version of the page that it is from."""
 
-from agent.reading.document import Document
+from agent.reading.document import Document, Passage, Shelf
 from agent.report.citations import link_to
 from agent.report.types import Citation
 from agent.watch.baseline import Finding, WatchedPage
 from agent.watch.lines import Line
 
 
-def finding_at(line: Line, document: Document) -> Finding:
-    return Finding(quote=line.text, passage=line.passage, read_at=document.read_at)
+def finding_at(line: Line, document: Document, restates: Finding | None = None) -> Finding:
+    finding = Finding(quote=line.text, passage=line.passage, read_at=document.read_at)
+    if restates:
+        finding.said, finding.is_premise = restates.said, restates.is_premise
+    return finding
+
+
+async def known_passages(page: WatchedPage, digest: str | None, shelf: Shelf) -> list[Passage]:
+    """That version of the page, or else what the baseline itself has of it."""
+    shelved = await shelf.get(digest) if digest else None
+    return shelved.passages if shelved else list(dict.fromkeys(finding.passage for finding in page.standing))
 
 
 def citation(finding: Finding, page: WatchedPage | Document) -> Citation:

@@ -40,7 +40,7 @@ def replaced_names(old: Wording, new: Wording, spelling: Spelling) -> Iterator[D
         rivals = [other for other in gained if _replaces(other, new, term, old, spelling)]
         if rivals:
             rival = max(rivals, key=lambda other: fit(term, other))
-            before, after = _whole_name(term, old, spelling), _whole_name(rival, new, spelling)
+            before, after = whole_name(term, old, spelling), whole_name(rival, new, spelling)
             if not (_abbreviates(before, after) or _abbreviates(after, before)):
                 yield Difference(before, after, term)
 
@@ -77,7 +77,7 @@ def _run(term: Term, wording: Wording) -> list[Term]:
     return terms[first : last + 1]
 
 
-def _whole_name(term: Term, wording: Wording, spelling: Spelling) -> str:
+def whole_name(term: Term, wording: Wording, spelling: Spelling) -> str:
     run = _run(term, wording)
     if run[0] is not term and _opens(run[0], wording.text) and not spelling.is_name(run[0], wording.text):
         run = run[1:] if len(run) > 2 else run  # "Yesterday Anna Berg", but "Peter Stone"

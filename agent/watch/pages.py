@@ -4,6 +4,7 @@ import asyncio
 import re
 from datetime import timedelta
 
+from agent import cues
 from agent.events import Reading
 from agent.library import Library
 from agent.reading.document import Document, Passage
@@ -13,15 +14,13 @@ from agent.report.wording import source_name
 from agent.tools.read import present
 from agent.tools.tool import Run
 from agent.watch.baseline import Finding, WatchedPage
-from agent.watch.evidence import citation, finding_at
-from agent.watch.lines import Line
+from agent.watch.evidence import citation, finding_at, known_passages
 from agent.watch.progress import Progress
 from agent.watch.revision import Revision, Successor
 from agent.watch.significance import is_missed, matters
 
 GONE_AFTER = timedelta(hours=48)
 GONE_AFTER_NOT_FOUND = 3  # checks in a row, however close together
-MAX_OTHER_QUOTES = 40
 STUB_CHARS = 600
 _OUTAGE = re.compile(
     r"maintenance|temporar(?:il)?y|unavailable|be (?:right )?back|back (?:soon|shortly)|try again"
@@ -48,45 +47,43 @@ class Revalidation:
         document = await self._library.open(page.url, refresh=True, use_corpus=run.state.question.use_corpus)
         if document.status != "read":
             return self._miss(page, document)
-        changes = []
+        changes: list[Change] = []
         if document.digest != page.digest:
-            old = await known_passages(page, run)
-            fates = await self._ranker.off_loop(lambda: _fates(page, Revision(old, document)))
+            old = await known_passages(page, page.digest, run.surroundings.shelf)
+            fates = await self._ranker.off_loop(lambda: Revision(old, document).successors(page.findings))
             if not any(fates) and _is_stub(document, old):
                 reason = "It shows a notice in place of its content."
                 return self._miss(page, Document(url=page.url, status="empty", reason=reason))
-            if changes := self._compare(page, document, fates):
-                await present(
-                    document, [found.passage for found in page.findings if not found.is_withdrawn], run
-                )
-            elif not self._baseline.is_answered:
-                self._progress.updated.append(page.url)
+            changes = await self._compare(page, document, fates)
         page.missing_since, page.misses, page.is_gone = None, 0, False
         return changes
 
-    def _compare(self, page: WatchedPage, document: Document, fates: list[Successor | None]) -> list[Change]:
+    async def _compare(
+        self, page: WatchedPage, document: Document, fates: list[Successor | None]
+    ) -> list[Change]:
         """The page is only rebased with a change, so small edits cannot add up unnoticed."""
+        baseline = self._baseline
         changes: list[Change] = []
         findings = []
         for finding, fate in zip(page.findings, fates, strict=True):
             own = self._changes(finding, fate, page, document)
-            changes += own
+            for change in own:
+                if not any(_repeats(change, other) for other in changes):
+                    changes.append(change)
             if fate:
-                kept = {"said": finding.said, "is_premise": finding.is_premise} if not own else {}
-                findings.append(finding_at(fate.line, document).model_copy(update=kept))
+                findings.append(finding_at(fate.line, document, None if own else finding))
             elif own or finding.is_withdrawn:
                 findings.append(finding.model_copy(update={"is_withdrawn": True}))
+        is_open = not baseline.is_answered or any(finding.is_withdrawn for finding in findings)
+        if is_open or cues.is_about_the_present(baseline.topic):
+            self._progress.updated[page.url] = page.digest
         if changes:
-            superseded = [change.before.quote for change in changes if change.before]
-            quotes = list(dict.fromkeys(self._baseline.other_quotes + superseded))
-            self._baseline.other_quotes = quotes[-MAX_OTHER_QUOTES:]
+            baseline.retire(
+                change.before.quote for change in changes if change.kind == "changed" and change.before
+            )
             page.rebase(document, findings)
-        # Two statements may rest on one sentence.
-        return list(
-            {
-                (c.kind, c.old, c.new, (c.before or c.after or c).model_dump_json()): c for c in changes
-            }.values()
-        )
+            await present(document, [finding.passage for finding in page.standing], self._run)
+        return changes
 
     def _changes(
         self, finding: Finding, fate: Successor | None, page: WatchedPage, document: Document
@@ -107,7 +104,7 @@ class Revalidation:
 
     def _miss(self, page: WatchedPage, document: Document) -> list[Change]:
         page.missing_since, page.misses = page.missing_since or document.read_at, page.misses + 1
-        standing = [finding for finding in page.findings if not finding.is_withdrawn]
+        standing = page.standing
         if page.is_gone or not standing:
             return []
         is_deleted = document.status == "not_found" and page.misses >= GONE_AFTER_NOT_FOUND
@@ -121,15 +118,9 @@ class Revalidation:
         return [Change(kind="gone", said=standing[0].said, before=citation(standing[0], page), note=note)]
 
 
-async def known_passages(page: WatchedPage, run: Run) -> list[Passage]:
-    """The version of a page that the baseline knows, or what the baseline itself has of it."""
-    shelved = await run.surroundings.shelf.get(page.digest) if page.digest else None
-    standing = dict.fromkeys(finding.passage for finding in page.findings if not finding.is_withdrawn)
-    return shelved.passages if shelved else list(standing)
-
-
-def _fates(page: WatchedPage, revision: Revision) -> list[Successor | None]:
-    return [revision.successor(Line(finding.quote, finding.passage)) for finding in page.findings]
+def _repeats(change: Change, other: Change) -> bool:
+    """Two statements may rest on one sentence, and two words be of one name."""
+    return change.model_copy(update={"said": other.said}) == other
 
 
 def _is_stub(document: Document, old: list[Passage]) -> bool:

@@ -15,4 +15,4 @@ class Progress(BaseModel):
     baseline: Baseline  # the next one, as far as the check has come
     changes: list[Change] = []
     unchecked: list[str] = []  # the sources and searches that failed, in words
-    updated: list[str] = []  # pages that differ from their known version, while the question is open
+    updated: dict[str, str | None] = {}  # pages to look through for news, with their former digests

@@ -6,7 +6,7 @@ from agent.errors import InputError
 from agent.library import Library
 from agent.models.quotes.policy import QuoteMode
 from agent.reading.ranking import Ranker
-from agent.report.types import Change, Report
+from agent.report.types import Report
 from agent.state import RunState
 from agent.tools.tool import Run
 from agent.watch.baseline import Baseline
@@ -23,8 +23,8 @@ class Recheck:
 
     @staticmethod
     def begin(state: RunState, baseline: Baseline) -> None:
-        state.baseline, state.refresh = baseline, True
-        state.check = Progress(baseline=baseline.model_copy(update={"topic": baseline.topic or state.topic}))
+        state.baseline, state.refresh, state.topic = baseline, True, baseline.topic or state.topic
+        state.check = Progress(baseline=baseline.model_copy(update={"topic": state.topic}))
 
     @staticmethod
     def has_next_step(state: RunState) -> bool:
@@ -65,7 +65,10 @@ class Recheck:
         if written:
             _weigh_in(written, progress, state)
         baseline, changes = progress.baseline, progress.changes
-        baseline.is_answered |= any(change.kind == "new" for change in changes)
+        has_findings = any(page.standing and not page.is_gone for page in baseline.pages)
+        baseline.is_answered = has_findings and (
+            baseline.is_answered or any(c.kind == "new" for c in changes)
+        )
         state.baseline = baseline
         if changes:
             now = written if written and written.statements else None
@@ -82,16 +85,11 @@ class Recheck:
 def _weigh_in(written: Report, progress: Progress, state: RunState) -> None:
     """The model has the last word on new sources, and its statements take the place of the bare quotes."""
     assert state.baseline
-    cited = {citation.url for citation in written.citations}
-    watched = {page.url for page in state.baseline.pages}
-
-    def is_passed_over(change: Change) -> bool:
-        return change.kind == "new" and change.after is not None and change.after.url not in cited | watched
-
     baseline = progress.baseline
-    passed_over = {change.after.url for change in progress.changes if change.after and is_passed_over(change)}
-    progress.changes = [change for change in progress.changes if not is_passed_over(change)]
-    baseline.pages = [page for page in baseline.pages if page.url not in passed_over]
+    if written.ending == "answered" and not written.warnings:  # else its silence is no verdict
+        wanted = {page.url for page in state.baseline.pages} | {cited.url for cited in written.citations}
+        baseline.pages = [page for page in baseline.pages if page.url in wanted]
+        progress.changes = [each for each in progress.changes if not each.after or each.after.url in wanted]
     if progress.changes:
         baseline.adopt(written, state.ledger)
         for page in baseline.pages:

@@ -38,13 +38,15 @@ def change_report(state: RunState, changes: list[Change], unchecked: list[str], 
 
 
 def _report(state: RunState, message: str) -> Report:
-    sources = [source for source in state.ledger.sources.values() if not source.earlier]
+    pages = state.baseline.pages if state.baseline and state.ending != "stopped" else []
     return Report(
         question=state.question.text,
         mode="quotes",
         ending=state.ending,
         message=message,
-        sources=[SourceSummary(url=s.url, title=s.title, status=s.status, reason=s.reason) for s in sources],
+        sources=[
+            SourceSummary(url=page.url, title=page.title, status="read") for page in pages if not page.misses
+        ],
     )
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import takewhile
@@ -11,6 +11,7 @@ from typing import NamedTuple
 from agent.reading.document import Document, Passage
 from agent.reading.words import words
 from agent.report.checks.languages import language_of
+from agent.watch.baseline import Finding
 from agent.watch.lines import Line, folded, lines_of
 from agent.watch.names import Spelling
 from agent.watch.values import differences
@@ -52,13 +53,22 @@ class Revision:
             return Successor(heir, self._differences(line, heir))
         return Successor(kept[0], []) if kept else self._outside_passages(line)
 
-    def added(self) -> list[Line]:
-        """The lines that are neither old nor a rewording of an old one."""
-        dropped = [line for line in self._old if line.placed_key not in self._new_counts]
-        reworded = [heir.line.text for heir in map(self.successor, dropped) if heir and not heir.differences]
-        known = {line.key for line in self._old}
-        fresh = [line for line in self._new if line.key not in known]
-        return [line for line in fresh if not any(line.text in text for text in reworded)]
+    def successors(self, findings: Iterable[Finding]) -> list[Successor | None]:
+        return [self.successor(Line(finding.quote, finding.passage)) for finding in findings]
+
+    def is_added(self, line: Line) -> bool:
+        """Whether a line of the new version is neither old nor a rewording of an old one."""
+        if any(old.key == line.key for old in self._old):
+            return False
+        wanted = set(words(line.text))
+        dropped = [old for old in self._old if old.placed_key not in self._new_counts]
+        dropped.sort(key=lambda old: -len(wanted.intersection(words(old.text))))
+        ours = self._wording(line)
+        for old in dropped[:CANDIDATES]:
+            heir, theirs = self.successor(old), self._wording(old)
+            if heir and line.text in heir.line.text and not heir.differences:
+                return not all(map(theirs.has, ours.figures))
+        return True
 
     def _heir(self, line: Line) -> Line | None:
         place, ours, wanted = self._place_of(line), self._wording(line), set(words(line.text))

@@ -16,10 +16,10 @@ from agent.search.provider import Query, SearchResult
 from agent.state import RunState
 from agent.tools.read import present
 from agent.tools.tool import Run
-from agent.watch.evidence import citation, finding_at
-from agent.watch.lines import Line, lines_of, quoted_lines
-from agent.watch.news import news_in
-from agent.watch.pages import known_passages
+from agent.watch.baseline import Finding
+from agent.watch.evidence import citation, finding_at, known_passages
+from agent.watch.lines import Line, quoted_lines
+from agent.watch.news import Knowledge
 from agent.watch.progress import Progress
 from agent.watch.revision import Revision
 
@@ -40,7 +40,7 @@ class Lookout:
         hits = [hit.url for hit in distinct(results[n].hits[rank] for rank, n in by_rank)]
         unknown = [url for url in hits if not baseline.knows(url) and url not in ledger.rejected_urls]
         baseline.know(url for url in hits if url not in unknown)  # so that they are the last to be forgotten
-        urls = self._progress.updated + unknown[:MAX_NEW_HITS]
+        urls = [*self._progress.updated, *unknown[:MAX_NEW_HITS]]
         documents = await asyncio.gather(*(self._open(url, public=url in unknown) for url in urls))
         baseline.know(document.url for document in documents if document.status not in PASSING_FAULTS)
         # One by one, so that of two pages with the same news the second is a copy.
@@ -71,23 +71,30 @@ class Lookout:
         return any(document.published and document.published < limit for limit in limits)
 
     async def _consider(self, document: Document) -> None:
-        baseline = self._baseline
-        quotes = await self._answering_quotes(document)
-        if not quotes:
+        baseline, shelf = self._baseline, self._run.surroundings.shelf
+        if not (quotes := await self._answering_quotes(document)):
             return
-        known = {page.url: await known_passages(page, self._run) for page in baseline.pages}
-        if document.url in known:
-            added = await asyncio.to_thread(lambda: Revision(known[document.url], document).added())
-            quotes = [[line for line in quote if line in added] for quote in quotes]
-        keys = await asyncio.to_thread(lambda: {line.key for old in known.values() for line in lines_of(old)})
-        news = [line for quote in quotes for line in news_in(quote, baseline, keys)][:MAX_LINES_PER_SOURCE]
-        if not news:
-            return
-        await present(document, [line.passage for line in news], self._run)
-        findings = [finding_at(line, document) for line in news]
-        page = baseline.page_for(self._state.ledger.sources[document.url])
-        page.rebase(document, [old for old in page.findings if old.quote in document.text] + findings)
-        self._progress.changes += [Change(kind="new", after=citation(found, page)) for found in findings]
+        digests = {page.url: page.digest for page in baseline.pages} | self._progress.updated
+        known = {page.url: await known_passages(page, digests[page.url], shelf) for page in baseline.pages}
+        findings, news = await asyncio.to_thread(self._sift, document, quotes, known)
+        if news:
+            await present(document, [finding.passage for finding in news], self._run)
+            page = baseline.page_for(self._state.ledger.sources[document.url])
+            page.rebase(document, findings + news)
+            self._progress.changes += [Change(kind="new", after=citation(found, page)) for found in news]
+
+    def _sift(
+        self, document: Document, quotes: list[list[Line]], known: dict[str, list[Passage]]
+    ) -> tuple[list[Finding], list[Finding]]:
+        """The findings that the page had already, as it now words them, and those that are news."""
+        revision = Revision(known.get(document.url, []), document)
+        knowledge = Knowledge(self._baseline, document.url, [p for old in known.values() for p in old])
+        lines = [line for quote in quotes for line in knowledge.news_in(quote) if revision.is_added(line)]
+        old = [found for page in self._baseline.pages if page.url == document.url for found in page.findings]
+        fates = zip(old, revision.successors(old), strict=True)
+        kept = [finding_at(fate.line, document, found) for found, fate in fates if fate]
+        kept += [found for found in old if found.is_withdrawn]
+        return kept, [finding_at(line, document) for line in lines[:MAX_LINES_PER_SOURCE]]
 
     async def _answering_quotes(self, document: Document) -> list[list[Line]]:
         """What quote mode would answer from this page alone, if it would without a reservation."""

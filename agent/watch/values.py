@@ -6,16 +6,23 @@ from itertools import pairwise
 
 from agent.report.checks import vocabulary
 from agent.report.checks.terms import Term
-from agent.watch.names import Spelling, replaced_names
+from agent.watch.names import Spelling, replaced_names, whole_name
 from agent.watch.wordings import Difference, Wording, fit, is_same
 
 _DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
+_PENDING = re.compile(
+    r"\b(?:TB[ACD]|unknown|pending|un(?:announced|confirmed|decided|disclosed)|(?:coming )?soon"
+    r"|at a later date|(?:not|no|\w+n['’]t|yet to|to be|will be)\b[^.,;]{0,40}?\b"
+    r"(?:announce|confirm|decide|disclose|determine|name|publish|reveal|schedule|set|known)(?:e?d)?)\b",
+    re.IGNORECASE,
+)
 _IN_A_LIST = re.compile(r",? (?:(?:and|or|&) )?")
 
 
 def differences(old: Wording, new: Wording, spelling: Spelling) -> list[Difference]:
     found = [*_figures(old, new), *replaced_names(old, new, spelling)]
     found = found or [*_swaps(old, new), *_other_digits(old, new), *_reversals(old, new)]
+    found = found or [*_announcement(old, new, spelling)]
     return sorted(found, key=lambda each: each.term.start)
 
 
@@ -97,6 +104,15 @@ def _reversals(old: Wording, new: Wording) -> Iterator[Difference]:
         if term := next((ours for theirs in denied for ours in old.terms if is_same(ours, theirs)), None):
             forms = (term.text, f"not {term.text}")
             yield Difference(*(forms if added_denials > 0 else (forms[1], forms[0])), term)
+
+
+def _announcement(old: Wording, new: Wording, spelling: Spelling) -> Iterator[Difference]:
+    """A value where the page used to say that there is none yet."""
+    if old.terms and (pending := _PENDING.search(old.text)) and not _PENDING.search(new.text):
+        gained = new.without(old)
+        figures = [_as_written(term, new) for term in gained if term.is_figure and not is_loose(term)]
+        names = [whole_name(term, new, spelling) for term in gained if spelling.is_name(term, new.text)]
+        yield from (Difference(pending[0], value, old.terms[0]) for value in (figures + names)[:1])
 
 
 def _denials(wording: Wording) -> int:

@@ -9,7 +9,8 @@ import argparse
 import asyncio
 import re
 import sys
-from collections import Counter, defaultdict
+from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,12 +27,13 @@ from agent.state import RunState
 from agent.surroundings import Surroundings
 from agent.watch.baseline import Baseline
 from benchmarks.main_text import Page, load_pages
-from benchmarks.watches.edits import AROUND_THE_FACTS, Scene
+from benchmarks.watches.edits import AROUND_THE_FACTS, NEW_PAGES, Scene
 from benchmarks.watches.page import Markup, NotApplicable
 from benchmarks.watches.wording import REFORMATTING, REWORDINGS, VALUES, with_other_value
 from benchmarks.watches.world import Publish, in_a_corpus, on_the_web
 
-HARMLESS = [*AROUND_THE_FACTS, *REWORDINGS]
+HARMLESS = [*AROUND_THE_FACTS, *REWORDINGS, *NEW_PAGES]
+ON_TOP = [edit for edit in [*AROUND_THE_FACTS, *REWORDINGS] if edit not in REFORMATTING]
 WATCHED = "watched.html"
 
 
@@ -44,8 +46,10 @@ class Watch:
     surroundings: Surroundings
     first: RunState
 
-    async def check(self, markup: Markup) -> Report:
-        self.publish(WATCHED, bytes(markup))
+    async def check(self, scene: Scene) -> Report:
+        self.publish(WATCHED, bytes(scene.markup))
+        if scene.new_page:
+            self.publish("new.html", scene.new_page)
         question = self.first.question.model_copy(update={"task": "recheck"})
         memory, baseline = self.first.memory(), Baseline.of(self.first)
         state = await self.loop.start(question, memory, self.surroundings, baseline=baseline)
@@ -59,7 +63,7 @@ class Trial:
         self.reader = Reader(ranker=self.ranker, allow_networks=["127.0.0.1/32"])
         self.harmless: Counter[str] = Counter()
         self.changing: Counter[str] = Counter()
-        self.failures: defaultdict[str, int] = defaultdict(int)
+        self.failures: Counter[str] = Counter()
 
     async def run(self) -> None:
         for turn, page in enumerate(self.random.sample(self.pages, len(self.pages))):
@@ -102,17 +106,17 @@ class Trial:
         words = re.findall(r"[^\W\d]{4,}", VALUES[kind].sub("", self.random.choice(lines)))
         return f"What about {' '.join(words[:8])}?"
 
-    async def _harmless_edit(self, watch: Watch, scenes, page: Page) -> None:
+    async def _harmless_edit(self, watch: Watch, scenes: Callable[[], Iterator[Scene]], page: Page) -> None:
         for edit in sorted(HARMLESS, key=lambda edit: self.harmless[edit.__name__]):
             for scene in scenes():
                 with suppress(NotApplicable):
                     _apply(edit, scene)
                     self.harmless[edit.__name__] += 1
-                    if (report := await watch.check(scene.markup)).changes:
+                    if (report := await watch.check(scene)).changes:
                         self._fail(edit.__name__, page, report.markdown)
                     return
 
-    async def _changing_edit(self, watch: Watch, scenes, page: Page) -> None:
+    async def _changing_edit(self, watch: Watch, scenes: Callable[[], Iterator[Scene]], page: Page) -> None:
         """Every other one comes with a harmless edit on top."""
         for kind in sorted(VALUES, key=self.changing.__getitem__):
             for scene in scenes():
@@ -121,16 +125,13 @@ class Trial:
                     scene.target, old, new = with_other_value(sentence, kind, self.random)
                     scene.markup.rewrite(sentence, scene.target)
                     scene.cited = [*scene.cited, scene.target]
-                    extra = self.random.choice([edit for edit in HARMLESS if edit not in REFORMATTING])
                     with suppress(NotApplicable):
                         if self.changing.total() % 2:
-                            _apply(extra, scene)
+                            _apply(self.random.choice(ON_TOP), scene)
                     self.changing[kind] += 1
-                    report = await watch.check(scene.markup)
+                    report = await watch.check(scene)
                     if not _reports(report, old, new):
-                        self._fail(
-                            kind, page, f"{old} → {new} ({extra.__name__}?) in: {sentence}\n{report.message}"
-                        )
+                        self._fail(kind, page, f"{old} → {new} in: {scene.target}\n{report.message}")
                     return
 
     def _fail(self, kind: str, page: Page, details: str) -> None:

@@ -4,10 +4,11 @@ import re
 from dataclasses import dataclass
 from random import Random
 
-from lxml.html import HtmlElement, fragment_fromstring
-from lxml.html.builder import DIV, P
+from lxml.html import HtmlElement, tostring
+from lxml.html.builder import BODY, DIV, HTML, STRONG, TITLE, P
 
 from benchmarks.watches.page import Markup, NotApplicable, change_text, tidy
+from benchmarks.watches.wording import paraphrased
 
 NOTICES = [
     "Winter sale: 40% off until 31 January 2027! Join 12,000 readers.",
@@ -24,6 +25,7 @@ class Scene:
     target: str  # the one that edits gather around
     stranger: str  # a paragraph of another page
     random: Random
+    new_page: bytes = b""  # that the searches find from now on
 
     @property
     def home(self) -> HtmlElement:
@@ -81,8 +83,8 @@ def other_numbers(scene: Scene) -> None:
 def new_markup(scene: Scene) -> None:
     home = scene.home
     first, _, rest = tidy(home.text_content()).partition(" ")
-    strong = fragment_fromstring("<strong></strong>")
-    strong.text, strong.tail = first, f"\n   {rest}"
+    strong = STRONG(first)
+    strong.tail = f"\n   {rest}"
     home.text, home[:] = None, [strong]
     home.set("class", "copy-v2")
     wrapper = DIV({"class": "block"})
@@ -91,6 +93,20 @@ def new_markup(scene: Scene) -> None:
         wrapper.append(home)
 
 
+def mirror(scene: Scene) -> None:
+    scene.new_page = bytes(scene.markup)
+
+
+def reworded_copy(scene: Scene) -> None:
+    paragraphs = (P(paraphrased(sentence, scene.random)) for sentence in scene.cited)
+    scene.new_page = tostring(HTML(TITLE(scene.markup.root.findtext(".//title", "")), BODY(*paragraphs)))
+
+
+def unrelated_page(scene: Scene) -> None:
+    scene.new_page = tostring(HTML(BODY(P(scene.stranger))))
+
+
+NEW_PAGES = [mirror, reworded_copy, unrelated_page]
 AROUND_THE_FACTS = [
     banner,
     advertisement,

@@ -17,25 +17,16 @@ VALUES = {
         rf"(?<=[a-z,] )(?!{MONTH}|{WEEKDAY})[A-Z][a-z]{{2,}}(?: [A-Z][a-z]{{2,}})?\b|^[A-Z]\w+ [A-Z]\w+"
     ),
 }
-NAMES = [
-    "Lindqvist",
-    "Okafor",
-    "Baker",
-    "Denver",
-    "Portugal",
-    "Maria Santos",
-    "Peter Stone",
-    "Northwind",
-    "Li Wei",
-]
+NAMES = ["Lindgren", "Okafor", "Baker", "Denver", "Portugal", "Maria Santos", "Peter Stone", "Li Wei"]
 SMALL_NUMBERS = ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 _SYNONYMS = """
-    said:stated says:notes told:informed also:additionally but:yet about:roughly big:large help:assist use:employ
-    used:utilised make:create made:produced new:fresh many:numerous show:reveal get:obtain need:require
-    because:since before:prior_to after:following more_than:over people:individuals company:firm buy:purchase
-    will:is_going_to can:is_able_to including:such_as important:vital start:begin best:finest provides:supplies
-    offers:gives however:nevertheless very:highly often:frequently only:just found:discovered while:whereas
-    with:together_with during:throughout each:every like:such_as good:solid called:named which:that
+    said:stated says:notes told:informed also:additionally but:yet about:roughly big:large help:assist
+    use:employ used:utilised make:create made:produced new:fresh many:numerous show:reveal get:obtain
+    need:require because:since before:prior_to after:following more_than:over people:individuals company:firm
+    buy:purchase will:is_going_to can:is_able_to including:such_as important:vital start:begin best:finest
+    provides:supplies offers:gives however:nevertheless very:highly often:frequently only:just
+    found:discovered while:whereas with:together_with during:throughout each:every like:such_as good:solid
+    called:named which:that
 """
 SYNONYMS = dict(pair.replace("_", " ").split(":") for pair in _SYNONYMS.split())
 

@@ -1,5 +1,6 @@
 import pytest
 
+from agent.loop import Loop
 from agent.question import Question
 from agent.state import RunState
 from agent.watch.baseline import Baseline
@@ -13,6 +14,9 @@ class Watch(Thread):
     def __init__(self, web, **options):
         super().__init__(web, **options)
         self.question, self.baseline = QUESTION, Baseline()
+
+    def use(self, library):
+        self.loop = Loop(library=library, ranker=self.loop.ranker, checker=self.loop.checker)
 
     async def add(self, text=QUESTION, **fields):
         state = await self.start(text, **fields)

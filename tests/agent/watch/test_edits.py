@@ -96,6 +96,12 @@ def test_a_rewording_is_no_change(old, new):
         ("It flies the A320 there.", "It flies the A321 there.", ("A320", "A321")),
         ("Dogs are allowed on board.", "Dogs are no longer allowed on board.", ("allowed", "not allowed")),
         ("Sales rose in the spring.", "Sales fell in the spring.", ("rose", "fell")),
+        ("The price is TBA.", "The price is $40.", ("TBA", "$40")),
+        (
+            "The yard has not named a chief.",
+            "The yard has named Anna Berg as chief.",
+            ("not named", "Anna Berg"),
+        ),
         ("$12.99", "$14.99", ("$12.99", "$14.99")),
         ("Oslo | 12 | 40", "Oslo | 12 | 44", ("40", "44")),
         ("港口每年的预算是470万欧元。", "港口每年的预算是510万欧元。", ("470万欧元", "510万欧元")),
@@ -106,7 +112,7 @@ def test_a_changed_value_is_named_with_its_successor(old, new, values):
 
 
 def test_a_german_noun_is_no_name():
-    german = "Die Stadt liegt an einem Fjord, und die meisten der Gäste kommen mit dem Schiff, das nicht oft fährt."
+    german = "Die Stadt liegt an einem Fjord, und die meisten der Gäste kommen nicht mit dem Auto."
     old, new = "Der Etat beträgt 4,7 Mio. Euro im Jahr.", "Das Budget liegt bei 4.700.000 Euro im Jahr."
     assert changes(old, new, above=german) == []
 

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Iterator
+from itertools import product
 
 from agent import cues
 from agent.events import Reading, Searched, Searching, Thought, Working
@@ -24,9 +25,12 @@ Checked = tuple[str, Verdict, Evidence | None, str]
 SEARCHES_AT_ONCE = 4
 PAGES_PER_CLAIM = 3
 CHARS_PER_PAGE = 2_400
+MAX_READINGS = 3
 _MARKS = re.compile(r"^\s*(?:[-*+•>#]+|\d{1,2}[.)])\s+|\*\*|\s?\[\d+\]")
-_PRONOUN = re.compile(r"(?:It|Its|He|His|She|Her|They|Their)\b")
-_SUBJECT = re.compile(r"[A-Z][\w-]+(?: (?:of )?[A-Z][\w-]+)*")
+_PRONOUN = re.compile(
+    r"(?:(?P<possessive>Its|His|Her|Their)|It(?! (?:is|was) \w+ (?:that|to)\b)|He|She|They)(?= )"
+)
+_NAME = re.compile(r"[A-Z][\w-]+(?: (?:of )?[A-Z][\w-]+)*")
 _ORDER: tuple[Verdict, ...] = ("supported", "contradicted", "not_found")
 
 
@@ -37,20 +41,25 @@ async def verify(
     run = Run(state, state.main, surroundings)
     claims = list(claims_in(state.topic))
     run.emit(Thought(text="Checking each claim against its sources.", plan=claims))
-    desk = _Sources(run, library)
+    alone = list(_standing_alone(claims))
+    sources = _Sources(run, library)
     async with asyncio.TaskGroup() as group:
-        found = [group.create_task(desk.evidence_for(query)) for query in _queries(claims)]
+        found = [group.create_task(sources.evidence_for(query)) for query, _ in alone]
 
     run.emit(Working(activity="checking"))
     # Each source is judged alone, so that pieces of several cannot add up to a claim that none makes.
-    cases = [(number, passages) for number, task in enumerate(found) for passages in task.result()]
+    cases = [
+        (number, text, passages)
+        for number, (_, readings) in enumerate(alone)
+        for text, passages in product(readings, found[number].result())
+    ]
     judgements, usage = await checker.check(
-        [Claim(text=claims[number], evidence=_titled(passages, state)) for number, passages in cases],
+        [Claim(text=text, evidence=_titled(passages, state)) for _, text, passages in cases],
         ask_model=state.question.use_model,
     )
     state.budget.charge(usage)
     judged: list[list[tuple[Judgement, list[Evidence]]]] = [[] for _ in claims]
-    for (number, passages), judgement in zip(cases, judgements, strict=True):
+    for (number, _, passages), judgement in zip(cases, judgements, strict=True):
         judged[number].append((judgement, passages))
     return [_decided(claim, opinions) for claim, opinions in zip(claims, judged, strict=True)]
 
@@ -64,15 +73,18 @@ def claims_in(text: str) -> Iterator[str]:
     yield from dict.fromkeys(asserted or stated)
 
 
-def _queries(claims: list[str]) -> Iterator[str]:
-    """A claim that opens with a pronoun is searched for with the last subject that was named."""
-    subject = ""
+def _standing_alone(claims: list[str]) -> Iterator[tuple[str, list[str]]]:
+    """Each claim's query and readings: an opening pronoun may be any name of the sentence before."""
+    names: list[str] = []
+    has_named_subject = False
     for claim in claims:
-        if _PRONOUN.match(claim):
-            yield f"{subject} {claim}".strip()
+        if pronoun := _PRONOUN.match(claim):
+            rest = ("'s" if pronoun["possessive"] else "") + claim[pronoun.end() :]
+            yield " ".join([*names, claim]), [name + rest for name in names] if has_named_subject else [claim]
         else:
-            subject = next((name for name in _SUBJECT.findall(claim) if words(name)), subject)
-            yield claim
+            names = [name for name in _NAME.findall(claim) if words(name)][:MAX_READINGS]
+            has_named_subject = claim.startswith(tuple(names))  # unlike "The harbour of Varnay is big"
+            yield claim, [claim]
 
 
 class _Sources:

@@ -17,6 +17,7 @@ from bot.research import open_loop
 from bot.settings import load_settings
 
 CLAIMS_PER_CALL = 20
+_NO_ENTRY = ("#", "//", "```")  # a result for a comment would shift all those after it
 _EXAMPLE = '{"claim": "...", "evidence": "..."}'
 
 
@@ -50,7 +51,8 @@ def _entries(text: str) -> Iterator[Claim | str]:
         yield from (_claim(record, f"Entry {number}") for number, record in enumerate(records, 1))
         return
     for number, line in enumerate(text.split("\n"), 1):
-        if line := line.strip().lstrip("\ufeff").removesuffix(","):
+        line = line.strip().lstrip("\ufeff").removesuffix(",")
+        if line and not line.startswith(_NO_ENTRY):
             try:
                 yield _claim(json.loads(line, strict=False), f"Line {number}")
             except (ValueError, RecursionError):

@@ -1,6 +1,7 @@
 """Which terms of a claim occur where in its evidence."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -43,6 +44,7 @@ class Match:
 
 class Alignment:
     def __init__(self, text: str, pages: Sequence[Page]) -> None:
+        text = unicodedata.normalize("NFC", text)
         self.text, self.pages = text, pages
         self.language = language_of(text)
         self.terms = parse(text, self.language or "en" * text.isascii())

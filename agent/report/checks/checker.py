@@ -6,17 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 from agent.models.protocol import Model, Usage
-from agent.reading.embedding import Embedder
 from agent.report.checks.claim import Claim, Judgement
 from agent.report.checks.lines import read
 from agent.report.checks.local import Finding, examine
-from agent.report.checks.referee import second_opinion
+from agent.report.checks.referee import MAX_CLAIMS, second_opinion
 
 __all__ = ["Checker", "Claim", "Judgement"]
 
 
 class Checker:
-    def __init__(self, embedder: Embedder | None = None, model: Model | None = None) -> None:
+    def __init__(self, *, model: Model | None = None) -> None:
         self._model = model
         self._pool = ThreadPoolExecutor(2, thread_name_prefix="checks")
 
@@ -29,6 +28,9 @@ class Checker:
         doubtful = [index for index, finding in enumerate(findings) if finding.is_doubtful]
         if not (doubtful and ask_model and self._model):
             return judgements, Usage()
+        # Where there are too many, a wrong pass does more harm than a wrong doubt.
+        urgent = sorted(doubtful, key=lambda index: judgements[index].verdict != "supported")
+        doubtful = sorted(urgent[:MAX_CLAIMS])
         opinions, usage = await second_opinion(self._model, [findings[index] for index in doubtful])
         for index, opinion in zip(doubtful, opinions, strict=True):
             judgements[index] = opinion

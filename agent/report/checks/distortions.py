@@ -1,4 +1,4 @@
-"""Claims that use the evidence's own words to say something else."""
+"""Claims that use the evidence's own words, but overstate them or swap their roles."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from itertools import combinations
 from agent.report.checks import vocabulary
 from agent.report.checks.alignment import Alignment, Match
 from agent.report.checks.objection import CLOSE, RELATED, Objection, verdict_of
-from agent.report.checks.rivals import likeness, run_of
+from agent.report.checks.rivals import likeness, run_of, written
 from agent.report.checks.terms import Term
 
 
@@ -22,24 +22,33 @@ def overstatement(alignment: Alignment) -> Objection | None:
 
 def swapped_roles(alignment: Alignment) -> Objection | None:
     """Two names or figures, each of which stands where the source has the other."""
-    for match in alignment.ranked[:1]:
-        if match.line.is_cell or alignment.share(match.covered) < RELATED:
-            break
-        placed = {
-            tuple(run_of(ours, alignment.terms)): run_of(found[0], match.line.terms)
-            for ours, found in match.found.items()
-            if len(found) == 1
-        }
-        for first, second in combinations(sorted(placed, key=lambda run: run[0].start), 2):
-            if _are_swapped(list(first), list(second), placed[first], placed[second], alignment, match):
-                one, other = (alignment.text[run[0].start : run[-1].end] for run in (first, second))
-                reason = f"The source has {one} and {other} the other way round."
-                # With another verb it may be true: "A lost to B" for "B beat A".
-                linking = (term for term in alignment.terms if first[0].start < term.start < second[0].start)
-                is_plain = match.covered.issuperset(linking)
-                return Objection(
-                    verdict_of(match, alignment) if is_plain else "not_found", reason, match=match
-                )
+    if not alignment.ranked:
+        return None
+    best = alignment.ranked[0]
+    if best.line.is_cell or alignment.share(best.covered) < RELATED:
+        return None
+    # A source may say both "from RGB to HSV" and "from HSV to RGB".
+    alike = [match for match in alignment.peers if match.covered == best.covered]
+    if not (swap := _swap(best, alignment)) or not all(_swap(match, alignment) for match in alike):
+        return None
+    one, other = (written(term, alignment.terms, alignment.text) for term in swap)
+    reason = f"The source has {one} and {other} the other way round."
+    # With another verb it may be true: "A lost to B" for "B beat A".
+    is_plain = all(
+        term in best.covered for term in alignment.terms if swap[0].end <= term.start < swap[1].start
+    )
+    return Objection(verdict_of(best, alignment) if is_plain else "not_found", reason, match=best)
+
+
+def _swap(match: Match, alignment: Alignment) -> tuple[Term, Term] | None:
+    placed = {
+        tuple(run_of(ours, alignment.terms)): run_of(found[0], match.line.terms)
+        for ours, found in match.found.items()
+        if len(found) == 1
+    }
+    for first, second in combinations(sorted(placed, key=lambda run: run[0].start), 2):
+        if _are_swapped(list(first), list(second), placed[first], placed[second], alignment, match):
+            return first[-1], second[0]
     return None
 
 

@@ -1,6 +1,7 @@
 """Evidence cut into the units that a claim is compared with: sentences, and the cells of tables."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
@@ -54,7 +55,7 @@ def read(passage: Passage) -> Page:
 def _lines(text: str, language: str, header: list[str], units: str) -> Iterator[Line]:
     context, previous = units, ""
     for start, end in _spans(text):
-        line = text[start:end]
+        line = unicodedata.normalize("NFC", text[start:end])
         names = tables.header_of(line)
         is_header = len(names) > 2 and tables.is_over_columns(names, header, previous)
         if _RULE.fullmatch(line):

@@ -11,6 +11,7 @@ from agent.report.checks.terms import column_of
 
 MAX_QUOTE = 600
 _UNRELATED = 0.15
+_SAID = "The source says this."
 _NOT_SAID = "The source does not say this."
 
 
@@ -27,7 +28,8 @@ def examine(claim: Claim, pages: list[Page]) -> Finding:
     if not (alignment.terms and alignment.matches):
         return _wordless(claim, alignment)
     is_related = alignment.is_translated or alignment.share(alignment.covered) >= _UNRELATED
-    if against := objections(claim, alignment):
+    is_copy = any(match.line.text.split() == alignment.text.split() for match in alignment.ranked)
+    if not is_copy and (against := objections(claim, alignment)):
         quotes = _quotes(alignment, against[0].match)
         judgement = Judgement(verdict=against[0].verdict, reason=against[0].reason, quotes=quotes)
         is_refuted = any(objection.is_final for objection in against)
@@ -37,9 +39,9 @@ def examine(claim: Claim, pages: list[Page]) -> Finding:
     if concludes:
         passes = is_settled = bool(alignment.covered) or alignment.is_translated
     else:
-        is_settled = is_restatement(alignment)
+        is_settled = is_copy or is_restatement(alignment)
         passes = is_settled or _passes(alignment)
-    reason = "It follows from the source." if concludes else "The source says this."
+    reason = "It follows from the source." if concludes else _SAID
     judgement = Judgement(
         verdict="supported" if passes else "not_found",
         reason=reason if passes else _what_is_unsaid(alignment),
@@ -52,7 +54,7 @@ def _wordless(claim: Claim, alignment: Alignment) -> Finding:
     """A claim such as "It is." can only be found as it stands."""
     text = claim.text.strip()
     quotes = {index: text for index, passage in enumerate(claim.evidence) if text and text in passage.text}
-    verdict = Judgement(verdict="supported", reason="The source says this.", quotes=quotes)
+    verdict = Judgement(verdict="supported", reason=_SAID, quotes=quotes)
     judgement = verdict if quotes else Judgement(verdict="not_found", reason=_NOT_SAID)
     return Finding(judgement, alignment, is_doubtful=bool(text and alignment.matches and not quotes))
 

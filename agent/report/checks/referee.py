@@ -5,7 +5,7 @@ import logging
 import re
 from collections.abc import Sequence
 
-from pydantic import BaseModel, ValidationError, field_validator
+from pydantic import BaseModel, field_validator
 
 from agent.fencing import fenced, neutralised
 from agent.models.protocol import ContextOverflow, Message, Model, NoModelLeft, Usage
@@ -47,9 +47,8 @@ class _Ruling(BaseModel):
 
 async def second_opinion(model: Model, findings: Sequence[Finding]) -> tuple[list[Judgement], Usage]:
     """One judgement a finding: the model's where it holds, and else the local one."""
-    asked = findings[:MAX_CLAIMS]
-    room = min(CHARS_PER_CLAIM, EVIDENCE_CHARS // len(asked))
-    prompt = "\n\n".join(_case(number, finding, room) for number, finding in enumerate(asked, 1))
+    room = min(CHARS_PER_CLAIM, EVIDENCE_CHARS // len(findings))
+    prompt = "\n\n".join(_case(number, finding, room) for number, finding in enumerate(findings, 1))
     try:
         reply = await model.complete(
             [Message(role="system", content=_INSTRUCTIONS), Message(role="user", content=prompt)]
@@ -57,7 +56,7 @@ async def second_opinion(model: Model, findings: Sequence[Finding]) -> tuple[lis
     except (NoModelLeft, ContextOverflow) as error:
         logger.warning("Claims were checked without a model: %s", error)
         return [finding.judgement for finding in findings], Usage()
-    rulings = {ruling.id: ruling for ruling in _rulings(reply.message.content) if ruling.id <= len(asked)}
+    rulings = {ruling.id: ruling for ruling in _rulings(reply.message.content)}
     return [_held(rulings.get(number), finding) for number, finding in enumerate(findings, 1)], reply.usage
 
 
@@ -92,7 +91,7 @@ def _rulings(reply: str) -> list[_Ruling]:
             found.append(
                 _Ruling.model_validate(json.JSONDecoder(strict=False).raw_decode(reply, opening.start())[0])
             )
-        except (ValueError, ValidationError, RecursionError):
+        except (ValueError, RecursionError):
             continue
     return found
 

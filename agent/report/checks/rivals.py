@@ -10,6 +10,7 @@ from agent.report.checks.units import CURRENCIES
 from agent.report.checks.vocabulary import is_mutual
 
 _LINES_SEARCHED = 40
+_MOST_FIGURES = 30  # a line with more is raw data, and does not say what each is
 _SHORT_PASSAGE = 4  # lines
 _MONEY = {unit.name for unit in CURRENCIES.values()}
 
@@ -27,6 +28,8 @@ def rival_figure(ours: Term, alignment: Alignment) -> Rival | None:
     owners = [(match, own) for match in alignment.ranked for own in match.found.get(ours, [])]
     rivals = []
     for match in alignment.ranked[:_LINES_SEARCHED]:
+        if sum(term.is_figure for term in match.line.terms) > _MOST_FIGURES:
+            continue
         for theirs in match.line.terms:
             if not _excludes(ours, theirs) or theirs in (
                 match.found.get(ours, []) if owners else match.repeated
@@ -34,8 +37,6 @@ def rival_figure(ours: Term, alignment: Alignment) -> Rival | None:
                 continue
             near, scope = _said_of(theirs, match, subject)
             if not near or _is_about_another(theirs, match, subject - scope):
-                continue
-            if any(_sits_better(ours, own, theirs) for _, own in owners):
                 continue
             if not all(_is_displaced(own, home, theirs, subject, near, scope) for home, own in owners):
                 continue
@@ -172,11 +173,6 @@ def _is_about_another(theirs: Term, match: Match, unmatched: set[Term]) -> bool:
         for term in _clause(theirs, match)
         if term is not theirs
     )
-
-
-def _sits_better(ours: Term, own: Term, rival: Term) -> bool:
-    """ "The 2016 Olympics" is that, whatever else the sentence says of 2015."""
-    return ours.after == own.after != rival.after and len(ours.after) > 3
 
 
 def _is_displaced(

@@ -70,6 +70,19 @@ async def test_cells_of_words(text, verdict):
     assert (await judge(text, table)).verdict == verdict
 
 
+@pytest.mark.parametrize(
+    ("text", "passes"),
+    [
+        ("The Team plan includes 1 TB of storage.", True),
+        ("The Starter plan includes 1 TB of storage.", False),
+        ("The Starter plan includes SSO.", False),
+    ],
+)
+async def test_the_first_column_says_what_a_row_is(text, passes):
+    table = Passage(text="Plan | Storage | SSO\nStarter | 100 GB | No\nTeam | 1 TB | Yes")
+    assert ((await judge(text, table)).verdict == "supported") == passes
+
+
 async def test_a_chinese_table_takes_its_unit_from_the_heading():
     table = Passage(text="营业收入 | 12,530 | 9,870", context="单位：万元 > 项目 | 2018 | 2017")
     assert (await judge("Revenue was 125.3 million yuan in 2018.", table)).verdict == "supported"
@@ -133,7 +146,8 @@ async def test_the_quote_from_an_endless_line_is_short_and_holds_the_fact():
     assert "the dome weighs 40 tonnes" in quote and len(quote) <= MAX_QUOTE
 
 
-PIECES = 'Norvik not no 5 1.187 2021 May 3/4/21 - – ( ) | \n \t . , : " $ % € million 万 亿 年 İ ß by and a half ² ٣'
+PIECES = 'Norvik not no 5 1.187 2021 May 3/4/21 - – ( ) | \n \t . , : " $ % € million '
+PIECES += "万 亿 年 İ ß by and a half ² ٣"
 TEXTS = st.lists(st.sampled_from([*PIECES.split(" "), " ", " ", " "]) | st.text(max_size=3)).map("".join)
 
 

@@ -1,4 +1,4 @@
-"""True statements pass and distorted ones do not, with no model and no embedder."""
+"""True statements pass and distorted ones do not, with no model."""
 
 import pytest
 
@@ -79,6 +79,26 @@ TRUE = [
         "tomllib was added in Python 3.11.",
         "The tomllib module is new in Python 3.11. It was added to parse TOML.",
     ),
+    ("Talks start at 6 pm.", "Talks start at 18:00."),
+    ("Talks start at 18:00.", "Talks start at 6 p.m."),
+    ("Revenue was $7m in FY24.", "Revenue was $7m in fiscal 2024."),
+    ("Revenue rose 6% YoY.", "Revenue rose 6 percent year over year."),
+    ("The bridge opened in the 20th century.", "The bridge opened on 19 March 1932."),
+    ("About one in six voters abstained.", "16.6% of voters abstained."),
+    ("Emissions fell by a fifth last year.", "Emissions fell by 20% last year."),
+    ("The parser was added in Rust 1.75.", "The parser was added in Rust 1.75.0."),
+    ("The fund is worth 15.8 trillion kroner.", "The fund is worth NOK 15,765 billion."),
+    ("The mine is Peruvian.", "The mine is in Peru."),
+    ("Aasen is Norvik's chief executive officer.", "Aasen is the CEO of Norvik."),
+    ("The law excludes military systems.", "The law does not apply to systems of exclusively military use."),
+    ("Version 11 is no longer supported.", "Version 11 is not supported any more."),
+    (
+        "It converts colours from HSV to RGB.",
+        "Convert a colour from RGB to HSV. Convert a colour from HSV to RGB.",
+    ),
+    ("Müller founded the firm.", "Mu\u0308ller founded the firm."),
+    ("Mu\u0308ller founded the firm.", "Müller founded the firm."),
+    ("The default is min(32, cpus + 4).", "The default is min(32, cpus + 4). This keeps at least 5 workers."),
 ]
 CONTRADICTED = [
     ("Norvik acquired Brandt for $4.3 billion in March 2021.", DEAL),
@@ -124,6 +144,11 @@ CONTRADICTED = [
     ("Oslo is larger than Bergen.", "Bergen is larger than Oslo."),
     ("The plant is in Australia.", "The plant is in Austria."),
     ("Norvik, Revenue 2021: $7 million", YEARS),
+    ("The fund is worth $15 billion.", "The fund is worth NOK 15 billion."),
+    ("Nicolas Lund leads the fund.", "Nicolai Lund leads the fund."),
+    ("The trial enrolled adults with diabetes.", "The trial enrolled adults without diabetes."),
+    ("The API supports CSV.", "The API supports neither XML nor CSV."),
+    ("The API supports CSV.", "The API does not support XML or CSV."),
 ]
 NOT_FOUND = [
     ("Norvik makes the best turbines in the industry.", DEAL),
@@ -137,6 +162,20 @@ NOT_FOUND = [
     ("Brandt builds wind turbines.", GERMAN),
     ("The company has 3,400 employees.", CHINESE),
     ("Norvik acquired Brandt.", ""),
+    ("Brandt was founded in Berlin.", GERMAN),
+    ("Aasen was born in Paris.", "Aasen was born in Oslo on 7 May 1967. She moved to Paris in 1991."),
+    ("The mirror is made of aluminium.", "The mirror is made of beryllium."),
+    (
+        "Nausea led 8% of the drug group to stop treatment.",
+        "Nausea led 17% of the drug group and 8% of the placebo group to stop treatment.",
+    ),
+    ("The default of max_workers is 100.", "The default of max_connections is 100."),
+    ("Orca-4 has a window of 128K tokens.", "Orca-4o has a window of 128K tokens."),
+    ("The merger closed in 2025.", "The merger may close in 2025."),
+    ("The vaccine causes autism.", "Critics falsely claimed that the vaccine causes autism."),
+    ("Norvik sold customer data.", "Norvik denied that it had sold customer data."),
+    ("Banks are exempt from all duties.", "Banks are exempt from some duties."),
+    ("Ulla is the highest peak of Norway.", "Ulla is the fourth highest peak of Norway."),
 ]
 
 

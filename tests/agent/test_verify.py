@@ -1,0 +1,91 @@
+"""A fact-check, from the text to the report."""
+
+import pytest
+
+from agent.question import File
+from agent.search.provider import SearchError
+from agent.verify import claims_in
+from tests.standins.world import ACCOUNTS, BUDGET, DIRECTOR, Thread, Web, page
+
+FERRIES = page(
+    "https://ferries.example/fleet",
+    "The Petrel and the Fulmar",
+    "The Petrel carries 380 passengers.",
+    "The Fulmar was built by Brae Marine. The Fulmar carries 620 passengers.",
+)
+
+
+@pytest.fixture
+def web():
+    return Web()
+
+
+async def fact_check(web, text, **fields):
+    return await Thread(web, with_model=False).ask(text, task="verify", **fields)
+
+
+def verdicts(report):
+    return [claim.verdict for claim in report.claims]
+
+
+@pytest.mark.parametrize(
+    ("text", "claims"),
+    [
+        ("Norvik grew. Is that so? Brandt shrank. Norvik grew.", ["Norvik grew.", "Brandt shrank."]),
+        ("Key facts:\n- **Norvik** grew [1]\n2. Brandt shrank", ["Norvik grew", "Brandt shrank"]),
+        ("Norvik bought\nthe Brandt yard.", ["Norvik bought the Brandt yard."]),
+        ("Did Norvik grow?", ["Did Norvik grow?"]),
+        ("Wow!", []),
+    ],
+)
+def test_the_claims_of_a_text(text, claims):
+    assert list(claims_in(text)) == claims
+
+
+async def test_each_claim_gets_its_verdict_and_quote_and_no_page_is_opened_twice(web):
+    wrong = DIRECTOR.replace("2019", "2017")
+    report = await fact_check(web, f"{BUDGET} {wrong} The Halvorsen Observatory found a comet.")
+    assert verdicts(report) == ["supported", "contradicted", "not_found"]
+    first, second, third = (claim.citation for claim in report.claims)
+    assert BUDGET in report.citations[first - 1].quote
+    assert DIRECTOR in report.citations[second - 1].quote
+    assert third is None
+    assert "No source settles 1 claim" in report.coverage.note
+    assert web.opened.count(ACCOUNTS) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        ("The Fulmar was built by Brae Marine. It carries 620 passengers.", "supported"),
+        ("The Fulmar was built by Brae Marine. It carries 380 passengers.", "contradicted"),
+        ("Brae Marine built the Fulmar. It carries 620 passengers.", "supported"),
+    ],
+)
+async def test_a_pronoun_stands_for_a_name_of_the_sentence_before(web, text, verdict):
+    web.add(FERRIES)
+    report = await fact_check(web, text)
+    assert verdicts(report) == ["supported", verdict]
+    assert report.claims[1].claim.startswith("It carries")
+
+
+async def test_pieces_of_two_sources_do_not_add_up(web):
+    web.add(
+        page("https://a.example/", "Norvik", "Norvik opened a plant in Oslo."),
+        page("https://b.example/", "Norvik news", "Norvik was founded in 1987."),
+    )
+    assert verdicts(await fact_check(web, "Norvik opened a plant in Oslo in 1987.")) == ["not_found"]
+
+
+async def test_an_attached_file_is_a_source(web):
+    notes = File(name="notes.txt", content=b"The Petrel carries 380 passengers.")
+    report = await fact_check(web, "The Petrel carries 380 passengers.", files=[notes])
+    assert verdicts(report) == ["supported"]
+    assert "notes.txt" in report.citations[0].url
+
+
+async def test_a_failed_search_is_not_taken_for_a_lack_of_sources(web):
+    web.search_fault = SearchError("unreachable", "it is down")
+    report = await fact_check(web, BUDGET)
+    assert (verdicts(report), report.coverage.level) == (["not_found"], "none")
+    assert "it is down" in report.coverage.note

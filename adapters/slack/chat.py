@@ -33,7 +33,7 @@ from agent.question import Remark
 class SlackChat:
     platform = "slack"
     seconds_between_edits = 3.0
-    edits_per_minute = 45  # Slack promises 50
+    edits_per_minute = 48  # Slack promises 50
 
     def __init__(
         self,

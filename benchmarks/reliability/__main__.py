@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks.reliability import burst, crashes, growth, soak
+from benchmarks.reliability import burst, crashes, growth, interruptions, soak
 from tests.standins.postgres import PostgresServer
 
 app = typer.Typer(help=__doc__, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -35,6 +35,11 @@ def run_crashes(
 @app.command("burst", help=burst.__doc__)
 def run_burst(jobs: int = 100, model_seconds: float = 2) -> None:
     asyncio.run(_show(burst.run(jobs=jobs, model_seconds=model_seconds)))
+
+
+@app.command("interruptions", help=interruptions.__doc__)
+def run_interruptions(jobs: int = 100, model_seconds: float = 2) -> None:
+    asyncio.run(_show(interruptions.run(jobs=jobs, model_seconds=model_seconds)))
 
 
 @app.command("soak", help=soak.__doc__)

@@ -10,8 +10,7 @@ from tests.standins.slack import Slack
 
 
 async def run(*, jobs: int, model_seconds: float) -> AsyncIterator[str]:
-    limits = dict.fromkeys(["FOOTNOTE_MAX_RUNNING_JOBS", "FOOTNOTE_PROVIDER_CONCURRENCY"], str(jobs))
-    with open_world(model_seconds=model_seconds) as world, world.serve(**limits) as server:
+    with open_world(model_seconds=model_seconds) as world, world.serve(at_once=jobs) as server:
         slack, askers = world.slack, Askers(world.slack)
         address = await server.ready()
         idle = peak = megabytes(server.pid)

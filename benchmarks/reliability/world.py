@@ -84,8 +84,12 @@ class World:
         slack.workspace.people |= dict.fromkeys(PEOPLE, slack.workspace.people[ANN])
         slack.api.mishap = self._spoil_slack
 
-    def serve(self, name: str = "server", **settings: str) -> Server:
-        """Servers of one name share a data folder, as on one machine."""
+    def serve(self, name: str = "server", *, at_once: int = 0, **settings: str) -> Server:
+        """Servers of one name share a data folder, as on one machine. `at_once` lifts the caps on jobs."""
+        if at_once:
+            settings |= dict.fromkeys(
+                ["FOOTNOTE_MAX_RUNNING_JOBS", "FOOTNOTE_PROVIDER_CONCURRENCY"], str(at_once)
+            )
         return Server(self.folder / name, self.environment | settings, speed=self.slack.api.speed)
 
     def results(self, query: str) -> list[Result]:

@@ -3,33 +3,38 @@
 import asyncio
 import math
 import time
+from typing import Literal
 
 from adapters.chat import TryLater
 from bot.jobs.node import Node
 from storage import progress
 
 MINUTE = 61.0  # the platform's clock starts when the edit arrives
-# Passing states get only a part of the allowance, evenly spread, so that an ending seldom has to wait.
-PASSING_SHARE = 0.55
+
+Urgency = Literal["passing", "ending", "stop"]
+# How much of the allowance each may use up, so that what is more urgent seldom has to wait.
+SHARES: dict[Urgency, float] = {"passing": 0.5, "ending": 0.94, "stop": 1.0}
 
 
 class EditLimiter:
     def __init__(self, node: Node, workspace: str, edits_per_minute: int) -> None:
         self._node = node
         self._workspace = workspace
-        passing = max(int(edits_per_minute * PASSING_SHARE), 1)
         self._allowances = {
-            False: {MINUTE: passing, MINUTE / 6: math.ceil(passing / 6)},
-            True: {MINUTE: edits_per_minute},
+            urgency: {MINUTE: max(int(edits_per_minute * share), 1)} for urgency, share in SHARES.items()
         }
-        self._lines = {False: asyncio.Lock(), True: asyncio.Lock()}  # first come, first served
+        passing = self._allowances["passing"]
+        passing[MINUTE / 6] = math.ceil(passing[MINUTE] / 6)  # evenly spread
+        self._lines = {urgency: asyncio.Lock() for urgency in SHARES}  # first come, first served
         self._paused_until = 0.0
 
-    async def wait(self, *, final: bool) -> None:
-        async with self._lines[final]:
+    async def wait(self, urgency: Urgency) -> None:
+        async with self._lines[urgency]:
             while True:
                 await asyncio.sleep(self._paused_until - time.monotonic())
-                wait = await self._node.persist(progress.take_edit, self._workspace, self._allowances[final])
+                wait = await self._node.persist(
+                    progress.take_edit, self._workspace, self._allowances[urgency]
+                )
                 if not wait:
                     return
                 await asyncio.sleep(wait)

@@ -9,7 +9,7 @@ from adapters.progress import reading_seconds
 from bot.chat import phrases
 from bot.chat.calls import DAY, insist, see_through
 from bot.chat.delivery import look_up
-from bot.chat.pacing import EditLimiter
+from bot.chat.pacing import EditLimiter, Urgency
 from bot.jobs.node import Node
 from bot.jobs.signals import WORK
 from storage import jobs, outbox, progress, queue, runs
@@ -74,7 +74,7 @@ class ProgressMessage:
                 while True:
                     await asyncio.sleep(self._pause())
                     if self._is_news(await self._view()):
-                        await insist(lambda: self._edit(final=False), DAY)
+                        await insist(lambda: self._edit("passing"), DAY)
                     else:
                         await bell.rung(LOOK_SECONDS)
         except ChatError as error:
@@ -90,8 +90,8 @@ class ProgressMessage:
             return view != self._shown
         return (view.phrase, view.plan) != (self._shown.phrase, self._shown.plan)
 
-    async def _edit(self, *, final: bool) -> None:
-        await self._limiter.wait(final=final)
+    async def _edit(self, urgency: Urgency) -> None:
+        await self._limiter.wait(urgency)
         view = await self._view()  # only now, so that it is the newest
         try:
             await see_through(self._send(view))
@@ -112,20 +112,21 @@ class ProgressMessage:
                 await bell.rung()
 
     async def _close(self) -> None:
-        if (await self._view()).phrase != phrases.STOPPED:  # only that is worth breaking the pace for
+        urgency: Urgency = "stop" if (await self._view()).phrase == phrases.STOPPED else "ending"
+        if urgency != "stop":  # only that is worth breaking the pace for
             await asyncio.sleep(self._edited_at + self._chat.seconds_between_edits - time.monotonic())
-        if not self._refused and await self._say_how_it_ended():
+        if not self._refused and await self._say_how_it_ended(urgency):
             return
         # An archived thread takes edits again once the report has been posted in it.
         while await self._node.recall(outbox.holds, self._message.job_id):  # noqa: ASYNC110
             await asyncio.sleep(0.25)
-        await self._say_how_it_ended()
+        await self._say_how_it_ended(urgency)
 
-    async def _say_how_it_ended(self) -> bool:
+    async def _say_how_it_ended(self, urgency: Urgency) -> bool:
         try:
             await insist(self._find, DAY)
             if self._message.message_id:
-                await insist(lambda: self._edit(final=True), DAY)
+                await insist(lambda: self._edit(urgency), DAY)
         except ChatError as error:
             log.info("The progress message could not be closed: %s", error)
             return False

@@ -56,15 +56,17 @@ async def test_twenty_jobs_stay_inside_the_workspaces_rate_and_all_end(bot, chat
     assert 20 < chat.calls["edit"] <= 45
 
 
-async def test_workers_share_a_limit_in_which_endings_come_first(bot):
+async def test_workers_share_a_limit_in_which_endings_come_first_and_a_stop_before_them(bot):
     one, other = (EditLimiter(bot.node, "acme", 4) for _ in range(2))
-    await one.wait(final=False)
-    passing = asyncio.create_task(other.wait(final=False))
-    for _ in range(3):
-        await other.wait(final=True)
-    fifth = asyncio.create_task(one.wait(final=True))
+    await one.wait("passing")
+    passing = asyncio.create_task(other.wait("passing"))
+    for _ in range(2):
+        await other.wait("ending")
+    ending = asyncio.create_task(one.wait("ending"))
+    await one.wait("stop")
+    fifth = asyncio.create_task(other.wait("stop"))
 
-    done, waiting = await asyncio.wait([passing, fifth], timeout=0.2)
+    done, waiting = await asyncio.wait([passing, ending, fifth], timeout=0.2)
     for task in waiting:
         task.cancel()
     assert not done

@@ -211,9 +211,8 @@ def _counts_something_else(theirs: Term, ours: Term, page: Page) -> bool:
         return False
     if theirs.quantity.unit:
         return theirs.quantity.unit == "%" and ours.after.isalpha() and "%" not in ours.before
-    return theirs.kind == "date" or (
-        page.language == "en" and len(theirs.after) > 3 and theirs.after.isalpha()
-    )
+    has_noun = len(theirs.after) > 3 and theirs.after.isalpha() and bool(words(theirs.after))
+    return theirs.kind == "date" or (page.language == "en" and has_noun)
 
 
 def _expansions(claim: list[Term], line: Line, page: Page) -> Iterator[tuple[Term, Term]]:

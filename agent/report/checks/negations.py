@@ -1,7 +1,7 @@
 """Claims that add or drop a "not", or put a word's opposite in its place."""
 
 import re
-from itertools import groupby
+from itertools import groupby, product
 
 from agent.report.checks import vocabulary
 from agent.report.checks.alignment import Alignment, Match
@@ -9,6 +9,7 @@ from agent.report.checks.objection import CLOSE, RELATED, Objection, verdict_of
 from agent.report.checks.rivals import likeness
 from agent.report.checks.terms import Term
 
+_SAME_STATEMENT = 0.6  # the share of the claim that a line repeats
 _WITNESSES = 3  # lines
 _NEGATIVE_PREFIX = re.compile(r"(?:un|non|in|im|dis)-?(\w{4,})")
 
@@ -24,7 +25,7 @@ def flipped_negation(alignment: Alignment) -> Objection | None:
             continue
         if not any(_denies(match, ours, alignment) for match in witnesses):
             is_plain = alignment.share(best.covered) >= CLOSE and ours[0] in best.found
-            is_plain = is_plain and not _has_spare_denial(best)
+            is_plain = is_plain and not (_has_spare_denial(best) or _dropped_denial(best, alignment))
             reason = f"The statement denies “{ours[0].text}”, and the source does not."
             return Objection("contradicted" if is_plain else "not_found", reason, match=best)
     dropped = [_dropped_denial(match, alignment) for match in peers]
@@ -35,24 +36,27 @@ def flipped_negation(alignment: Alignment) -> Objection | None:
 
 
 def opposite_word(alignment: Alignment) -> Objection | None:
-    for match in alignment.ranked[:1]:
-        for ours in alignment.terms:
-            if ours.kind != "word" or any(ours in peer.found for peer in alignment.peers):
+    for match in alignment.chosen:
+        for ours, theirs in product(alignment.terms, match.line.terms):
+            if ours.kind != "word" or ours.negated != theirs.negated or not _are_opposed(ours, theirs):
                 continue
-            for theirs in match.line.terms:
-                if (
-                    theirs in match.repeated
-                    or ours.negated != theirs.negated
-                    or not _are_opposed(ours, theirs)
-                ):
-                    continue
-                if (
-                    likeness([ours], alignment.terms, [theirs], match.line.terms) >= 1
-                    or alignment.share(match.covered) >= 0.6
-                ):
-                    reason = f"The source says “{theirs.text}”, not “{ours.text}”."
-                    return Objection(verdict_of(match, alignment, but=1), reason, match=match)
+            if theirs in match.repeated or any(ours in other.found for other in (match, *alignment.peers)):
+                continue
+            if _are_said_of_one_thing(ours, theirs, match, alignment):
+                reason = f"The source says “{theirs.text}”, not “{ours.text}”."
+                return Objection(verdict_of(match, alignment, but=1), reason, match=match)
     return None
+
+
+def _are_said_of_one_thing(ours: Term, theirs: Term, match: Match, alignment: Alignment) -> bool:
+    # "Fell 7%" against "a 7% increase", however little else the sentences share.
+    amounts = [
+        found for term, found in match.found.items() if term.kind == "number" and term.clause == ours.clause
+    ]
+    if any(amount.clause == theirs.clause for found in amounts for amount in found):
+        return True
+    is_in_place = likeness([ours], alignment.terms, [theirs], match.line.terms) >= 1
+    return match is alignment.ranked[0] and (is_in_place or alignment.share(match.covered) >= _SAME_STATEMENT)
 
 
 def _has_denial(text: str) -> bool:

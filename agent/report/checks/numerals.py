@@ -114,7 +114,7 @@ def _in_digits(match: re.Match[str], language: str) -> Numeral:
 def _digits(written: str, language: str) -> tuple[Reading, ...]:
     """The number "1.187" has two readings, unless the language settles it."""
     written = re.sub(r"[^\d.,]", "", written)
-    readings = {}
+    readings: dict[Reading, None] = {}
     for point, comma in (",.", ".,") if language in DECIMAL_COMMA else (".,", ",."):
         whole, _, fraction = written.partition(point)
         is_whole = re.fullmatch(rf"\d*|(?!0)\d{{1,3}}(?:[{comma}]\d{{2,3}})*[{comma}]\d{{3}}", whole)

@@ -140,6 +140,7 @@ _FALLING = re.compile(
     re.IGNORECASE,
 )
 _RANGE = re.compile(r" ?(?:[-–—/~]|to|and|or|bis|und|à|et|y|至|到) ?")
+_COUNTED = re.compile(r" (?:people|[a-z]{2,}[^\Wsu]s)\b")
 _MODEL_LETTER = re.compile(r"[A-Za-rt-wyz]\b")
 _VERSIONED = re.compile(r"(?:\b[Vv]ersion |\b[A-Z][a-z]*[A-Z]\w*[ -]|\b[A-Z][a-z]+ |\bv)\Z")
 
@@ -204,7 +205,8 @@ def _quantity(text: str, numeral: Numeral) -> Quantity:
 def _scale_and_unit(before: re.Match[str], after: re.Match[str]) -> tuple[float, Unit]:
     unit = UNITS.get((before["currency"] or after["unit"] or "").lower(), _NO_UNIT)
     letter = after["letter"] or after["suffix"] or ""
-    if letter and not (unit in CURRENCIES.values() or letter in ("k", "K", "M", "B")):
+    counts = letter == "m" and (after["unit"] or _COUNTED.match(after.string, after.end()))  # "5m people"
+    if letter and not (unit in CURRENCIES.values() or letter in ("k", "K", "M", "B") or counts):
         return 1.0, UNITS.get(letter.lower(), _NO_UNIT)
     return SCALES.get((after["scale"] or "").lower()) or SCALE_LETTERS.get(letter.lower(), 1.0), unit
 

@@ -38,6 +38,8 @@ def rival_figure(ours: Term, alignment: Alignment) -> Rival | None:
             near, scope = _said_of(theirs, match, subject)
             if not near or _is_about_another(theirs, match, subject - scope):
                 continue
+            if any(_sits_better(ours, own, theirs) for _, own in owners):
+                continue
             if not all(_is_displaced(own, home, theirs, subject, near, scope) for home, own in owners):
                 continue
             if not owners and _is_alone(theirs, match):
@@ -173,6 +175,11 @@ def _is_about_another(theirs: Term, match: Match, unmatched: set[Term]) -> bool:
         for term in _clause(theirs, match)
         if term is not theirs
     )
+
+
+def _sits_better(ours: Term, own: Term, rival: Term) -> bool:
+    """ "The 2016 Olympics" is that, whatever else the sentence says of 2015."""
+    return ours.after == own.after != rival.after and len(ours.after) > 3
 
 
 def _is_displaced(

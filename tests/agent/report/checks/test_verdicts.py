@@ -79,6 +79,13 @@ TRUE = [
         "tomllib was added in Python 3.11.",
         "The tomllib module is new in Python 3.11. It was added to parse TOML.",
     ),
+    (
+        "Lund was the coach at the 2016 Olympics.",
+        "Lund was the coach for the 2015 Games and the 2016 Olympics.",
+    ),
+    ("The club takes people up to 24 years old.", "The club takes people aged up to 24 from all regions."),
+    ("Norvik sold 11.2m pumps.", "Norvik sold 11.2 million pumps."),
+    ("The dome is 12m across.", "The dome is 12 metres across."),
     ("Talks start at 6 pm.", "Talks start at 18:00."),
     ("Talks start at 18:00.", "Talks start at 6 p.m."),
     ("Revenue was $7m in FY24.", "Revenue was $7m in fiscal 2024."),
@@ -163,6 +170,7 @@ NOT_FOUND = [
     ("The company has 3,400 employees.", CHINESE),
     ("Norvik acquired Brandt.", ""),
     ("Brandt was founded in Berlin.", GERMAN),
+    ("Norvik's sales fell 7%.", "Norvik shipped 900 pumps, a 7% increase. Pumps are half of Norvik's sales."),
     ("Aasen was born in Paris.", "Aasen was born in Oslo on 7 May 1967. She moved to Paris in 1991."),
     ("The mirror is made of aluminium.", "The mirror is made of beryllium."),
     (

@@ -10,8 +10,8 @@ Someone is waiting, so use few turns. Calls in one turn run at the same time. A 
 1. `think` to plan, together with two or three different `search` calls.
 2. `read` the three to five most promising results at once, primary sources first.
 3. `compile_report`.
-Search or read again while a sub-question is open and there is a lead. In longer work, `save_note` what \
-you have established.
+Go on while a sub-question is open and there is a lead, and search again in other words before you report \
+a gap. In longer work, `save_note` what you have established.
 
 Evidence
 - Only passages that carry an id, like [p3], can be cited. Snippets and your own memory cannot.

@@ -111,7 +111,13 @@ async def _thread_evidence(state: RunState, ranker: Ranker) -> str:
     ranked = sorted(zip(earlier, scores, strict=True), key=lambda pair: (pair[0].text not in cited, -pair[1]))
     room = THREAD_EVIDENCE_CHARS + sum(map(len, cited)) // 2
     shown = _evidence(state.ledger, [passage for passage, _ in ranked], room)
+    if computed := _computed(state.ledger):
+        shown += f"\n{fenced(map(neutralised, computed))}"
     return f"Already read in this thread, and citable. `read` finds more on these pages at once:\n{shown}"
+
+
+def _computed(ledger: Ledger) -> list[str]:
+    return [f"Computed {key}: {done.output}" for key, done in ledger.computations.items()]
 
 
 def _is_earlier(passage: Evidence, ledger: Ledger) -> bool:
@@ -126,7 +132,7 @@ def _work_so_far(state: RunState) -> str:
         hit.url for search in ledger.searches for hit in search.hits[:3] if hit.url not in ledger.sources
     ]
     log += [f"Found, not opened: {url}" for url in list(dict.fromkeys(unread))[-8:]]
-    log += [f"Computed {key}: {done.output}" for key, done in ledger.computations.items()]
+    log += _computed(ledger)
     log += [f"Note: {note.finding} ({', '.join(note.passage_ids)})" for note in ledger.notes]
     for branch in state.branches or []:
         log += [f"Gap: {gap}" for gap in branch.gaps]

@@ -115,7 +115,12 @@ def _statement(item: Item, citations: Citations) -> Statement:
     assert item.check != "removed"
     numbers = sorted(citations.cite(passage_id, text) for passage_id, text in item.quotes.items())
     return Statement(
-        text=item.text, citations=numbers, check=item.check, quoted=item.quoted, header=_header(item)
+        text=item.text,
+        citations=numbers,
+        check=item.check,
+        quoted=item.quoted,
+        header=_header(item),
+        calculated=bool(item.computations),
     )
 
 
@@ -161,6 +166,7 @@ def _cell(items: list[Item], citations: Citations) -> Statement | None:
         text="; ".join(value.text for value in values),
         citations=sorted({number for value in values for number in value.citations}),
         check="unverified" if any(value.check == "unverified" for value in values) else "supported",
+        calculated=any(value.calculated for value in values),
     )
 
 

@@ -25,7 +25,11 @@ def assess(reviewed: Review, state: RunState) -> tuple[Coverage, list[str]]:
     elif state.quoting:  # which judges the fit of its own quotes
         missing = own_gaps
     else:
-        missing = [*_unanswered(reviewed, state, own_gaps), *own_gaps, *_incomplete(reviewed, state)]
+        missing = [
+            *_unanswered(reviewed, state, own_gaps),
+            *own_gaps,
+            *_incomplete(reviewed, state, own_gaps),
+        ]
     gaps = [
         *_early_ending(state),
         *_failed_searches(ledger),
@@ -129,7 +133,7 @@ def _unanswered(reviewed: Review, state: RunState, own_gaps: list[str]) -> Itera
             yield f"The research on “{plain(sub_question)}” failed: {failed[sub_question]}."
     unsaid = [plain(text) for text in still_open if text not in failed and _share(text, admitted) < 0.6]
     if unsaid:
-        yield f"Still open: {_listed([f'“{shortened(text, 100)}”' for text in unsaid])}."
+        yield f"Still open: {_listed([f'“{shortened(text, 100)}”' for text in unsaid])}"
     if sides := unread_sides(state.ledger):
         yield f"No source on {_listed(list(map(plain, sides)))} was read, so the comparison is one-sided."
     elif absent := _absent_from_sources(reviewed, state):
@@ -149,11 +153,11 @@ def _absent_from_sources(reviewed: Review, state: RunState) -> list[str]:
     return absent + ([] if any(_share(year, known) for year in years) else years)
 
 
-def _incomplete(reviewed: Review, state: RunState) -> Iterator[str]:
+def _incomplete(reviewed: Review, state: RunState, own_gaps: list[str]) -> Iterator[str]:
     table = reviewed.draft.table
     filled = {(item.source.row, item.source.column) for item in reviewed.kept if item.part == "table"}  # type: ignore[union-attr]
     rows, columns = {cell.row for cell in table}, {cell.column for cell in table}
-    if filled and (empty := len(rows) * len(columns) - len(filled)):
+    if filled and not own_gaps and (empty := len(rows) * len(columns) - len(filled)):
         yield f"No source was found for {counted(empty, 'cell')} of the table."
     wanted = cues.list_length(state.topic)
     found = len(rows) or sum(1 + item.text.count(",") + item.text.count(" and ") for item in reviewed.kept)

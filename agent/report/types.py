@@ -17,6 +17,7 @@ class Statement(BaseModel):
     check: Literal["supported", "inference", "unverified"] = "supported"
     quoted: bool = False  # the text is the source's own words
     header: str = ""  # of the table, if the text is a quoted row
+    calculated: bool = False  # it cites a calculation, and through that its inputs
 
 
 class Row(BaseModel):

@@ -19,7 +19,8 @@ def statement_text(statement: Statement) -> str:
     is_rows = statement.quoted and " | " in statement.text
     text = " ".join((statement.text.replace("\n", " / ") if is_rows else statement.text).split())
     header = f" ({' '.join(statement.header.split())})" if statement.header else ""
-    return (f"“{text}”" if statement.quoted else text) + header + _CHECK_LABELS[statement.check]
+    label = _CHECK_LABELS[statement.check] or (" (calculated)" if statement.calculated else "")
+    return (f"“{text}”" if statement.quoted else text) + header + label
 
 
 def is_web_link(url: str) -> bool:
@@ -40,7 +41,10 @@ def source_name(url: str) -> str:
 
 def citation_label(citation: Citation) -> str:
     title = " ".join(citation.title.split()) or source_name(citation.url)
-    return f"{title}, page {citation.page}" if citation.page else title
+    if citation.page:
+        return f"{title}, page {citation.page}"
+    headings = [part for part in citation.context.split(" > ") if " | " not in part and part not in title]
+    return f"{title} › {shortened(headings[-1], 40)}" if headings else title
 
 
 def citation_origin(citation: Citation) -> str:

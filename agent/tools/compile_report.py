@@ -45,7 +45,10 @@ class CompileReport(Tool[Draft]):
 
 def _hand_in(draft: Draft, run: Run) -> str:
     """A branch's findings become notes. They are checked when they reach the report."""
-    findings = [(said.text, said.passage_ids) for said in draft.answer + draft.findings]
+    findings = [
+        (f"{said.text} (inference)" if said.inference else said.text, said.passage_ids)
+        for said in draft.answer + draft.findings
+    ]
     findings += [(f"{cell.row}, {cell.column}: {cell.text}", cell.passage_ids) for cell in draft.table]
     for position, (finding, passage_ids) in enumerate(findings):
         if known := [key for key in passage_ids if run.state.ledger.knows(key)]:
@@ -75,7 +78,8 @@ def _failed_checks(reviewed: Review) -> str | None:
     lines = [f"- “{item.claim}”: {item.fault}" for item in reviewed.items if item.fault]
     advice = (
         "These statements failed the check. You have one chance to correct each, cite the passage that says "
-        "it, mark it as `inference` if it is your conclusion, or leave it out."
+        "it, mark it as `inference` if it is your conclusion, or leave it out. A figure that you worked out "
+        "must cite a `run_python` result."
     )
     return "\n".join([advice, *lines]) if lines else None
 

@@ -116,6 +116,8 @@ async def present(document: Document, passages: list[Passage], run: Run, extras:
     if source.status != "read":
         return f"Not read, so it cannot be cited: {neutralised(source.reason or '')} {advice(document)}"
     shown = fenced([*source_lines(source, evidence), extras])
+    if passages and len(passages) == len(document.passages):
+        return f"{shown}\nThat is all of it."
     return (
         shown if evidence else f"{shown}\nNothing in it fits that focus. Try other words or another source."
     )

@@ -40,6 +40,7 @@ class RunPython(Tool[Arguments]):
         "and re; no numpy, pandas, files or yield."
     )
     arguments = Arguments
+    needs_plan = False  # a follow-up may only need a sum
 
     def __init__(self) -> None:
         self._threads = ThreadPoolExecutor(MAX_SANDBOXES, thread_name_prefix="sandbox")
@@ -59,9 +60,7 @@ class RunPython(Tool[Arguments]):
 
         shown = fenced([neutralised(output)])
         if traced.advice:
-            return "\n".join(
-                [shown, "This cannot be cited yet. Change the code and run it again:", *traced.advice]
-            )
+            return "\n".join([shown, "This cannot be cited yet. Mend this and run it again:", *traced.advice])
         used = [key for key in traced.used if key != QUESTION]
         passage_ids = [passage.id for passage in state.ledger.passages_behind(used)]
         done = Computation(id=state.ledger.next_id("c"), code=code, output=output, passage_ids=passage_ids)

@@ -26,6 +26,8 @@ class Search(Tool[SearchArguments]):
 
     def __init__(self, library: Library) -> None:
         self._library = library
+        if library.is_closed:
+            self.description += " It covers only the team's own documents, by keyword: use their language."
 
     async def call(self, arguments: SearchArguments, run: Run) -> str:
         state, ledger = run.state, run.state.ledger

@@ -95,3 +95,4 @@ async def test_a_calculation_is_cited_with_its_code_and_inputs(server, web):
         (code, "23.8%", [1])
     ]
     assert report.citations[0].quote == figures
+    assert f"{finding} (calculated) [1]" in report.markdown

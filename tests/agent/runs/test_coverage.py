@@ -19,7 +19,7 @@ async def test_an_open_sub_question_is_searched_again_and_then_named(thread, mod
     report = await thread.ask()
     assert f"Still open, and budget remains: {STAFF}" in model.requests[3].text
     assert report.coverage.level == "thin"
-    assert report.coverage.note == f"Still open: “{STAFF}”.\nCould not read news.example (a bot challenge)."
+    assert report.coverage.note == f"Still open: “{STAFF}”\nCould not read news.example (a bot challenge)."
     assert (
         report.markdown.index(BUDGET)
         < report.markdown.index("Coverage note")

@@ -9,6 +9,7 @@ from agent.reading.words import words
 from agent.report.checks.terms import Term
 from agent.watch.baseline import Baseline
 from agent.watch.lines import Line, lines_of
+from agent.watch.significance import is_ephemeral
 from agent.watch.values import is_loose
 from agent.watch.wordings import Wording
 
@@ -36,6 +37,7 @@ class Knowledge:
 
     def _adds(self, line: Line) -> bool:
         terms = [term for term in Wording(line.text).terms if not is_loose(term)]
+        terms = [term for term in terms if not is_ephemeral(term, line.text, self._topic)]
         unknown = [term for term in terms if not self._knows(term)]
         if kinds := _kinds_wanted(self._topic):
             # With an amount at hand, a date beside it is only the date of the report.

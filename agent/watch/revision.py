@@ -49,9 +49,12 @@ class Revision:
         if self._new_counts[line.placed_key] >= max(1, self._old_counts[line.placed_key]):
             return Successor(kept[0], [])
         # A copy elsewhere, as in a summary, does not make up for an edit of the cited line itself.
-        if heir := self._heir(line):
+        heir = self._heir(line)
+        if heir and (kept or line.key in heir.key or not self._has_run_together(line)):
             return Successor(heir, self._differences(line, heir))
-        return Successor(kept[0], []) if kept else self._outside_passages(line)
+        if kept:
+            return Successor(kept[0], [])
+        return Successor(line, []) if _count(line, folded(self._document.text)) else None  # now a heading
 
     def successors(self, findings: Iterable[Finding]) -> list[Successor | None]:
         return [self.successor(Line(finding.quote, finding.passage)) for finding in findings]
@@ -112,10 +115,11 @@ class Revision:
         between = sorted(now, key=lambda index: abs(index - now.start - (at - was.start)))
         return [index for index in between[:CANDIDATES] if index in self._fresh]
 
-    def _outside_passages(self, line: Line) -> Successor | None:
-        """It may have become a heading, or part of a longer line."""
-        is_there = re.search(rf"(?<!\w){re.escape(line.key)}(?![.,]?\w)", folded(self._document.text))
-        return Successor(line, []) if is_there else None
+    def _has_run_together(self, line: Line) -> bool:
+        """With its neighbours, as when markup has lost its line breaks."""
+        before = _count(line, " ".join(old.key for old in self._old))
+        is_telling = len(self._wording(line).terms) > TELLING_TERMS
+        return is_telling and _count(line, " ".join(new.key for new in self._new)) >= max(1, before)
 
     def _wording(self, line: Line) -> Wording:
         return Wording(line.text, self._language)
@@ -143,6 +147,10 @@ class Revision:
             for kind, a, b, c, d in middle.get_opcodes()
             if kind != "equal"
         ]
+
+
+def _count(line: Line, text: str) -> int:
+    return len(re.findall(rf"(?<!\w){re.escape(line.key)}(?![.,]?\w)", text))
 
 
 def _common_start(old: list[str], new: list[str]) -> int:

@@ -25,7 +25,7 @@ _COUNTED = re.compile(
 
 def matters(term: Term, finding: Finding, topic: str) -> bool:
     """Whether the answer changes with this term of its quote."""
-    return _is_relied_on(term, finding) and not _is_ephemeral(term, finding.quote, topic)
+    return _is_relied_on(term, finding) and not is_ephemeral(term, finding.quote, topic)
 
 
 def is_missed(finding: Finding, others: Sequence[Finding], topic: str) -> bool:
@@ -47,7 +47,7 @@ def _is_relied_on(term: Term, finding: Finding) -> bool:
     return said.covers(term) or not any(map(said.has, Wording(finding.quote).terms))
 
 
-def _is_ephemeral(term: Term, text: str, topic: str) -> bool:
+def is_ephemeral(term: Term, text: str, topic: str) -> bool:
     """Unless it is the very thing that was asked about."""
     if not term.is_figure:
         return False

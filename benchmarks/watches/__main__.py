@@ -10,7 +10,6 @@ import asyncio
 import re
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -87,15 +86,16 @@ class Trial:
             targets = [line for line in cited if _has_value(line) and markup.holders(line)]
             stranger = max(other.truth.splitlines() or [""], key=len)[:600]
 
-            def scenes():
-                for target in self.random.sample(targets, len(targets)):
-                    yield Scene(Markup(page.content), cited, target, stranger, self.random)
+            def scenes() -> list[Scene]:
+                """One for each target. They share a page, since only one of them gets to edit it."""
+                fresh, shuffled = Markup(page.content), self.random.sample(targets, len(targets))
+                return [Scene(fresh, cited, target, stranger, self.random) for target in shuffled]
 
             watch = Watch(loop, publish, surroundings, first)
             if self.harmless.total() < self.edits:
-                await self._harmless_edit(watch, scenes, page)
+                await self._harmless_edit(watch, scenes(), page)
             if self.changing.total() < self.edits:
-                await self._changing_edit(watch, scenes, page)
+                await self._changing_edit(watch, scenes(), page)
 
     def _question(self, page: Page) -> str:
         """The longer words of a sentence that has a value, without that value."""
@@ -106,9 +106,9 @@ class Trial:
         words = re.findall(r"[^\W\d]{4,}", VALUES[kind].sub("", self.random.choice(lines)))
         return f"What about {' '.join(words[:8])}?"
 
-    async def _harmless_edit(self, watch: Watch, scenes: Callable[[], Iterator[Scene]], page: Page) -> None:
+    async def _harmless_edit(self, watch: Watch, scenes: list[Scene], page: Page) -> None:
         for edit in sorted(HARMLESS, key=lambda edit: self.harmless[edit.__name__]):
-            for scene in scenes():
+            for scene in scenes:
                 with suppress(NotApplicable):
                     _apply(edit, scene)
                     self.harmless[edit.__name__] += 1
@@ -116,10 +116,10 @@ class Trial:
                         self._fail(edit.__name__, page, report.markdown)
                     return
 
-    async def _changing_edit(self, watch: Watch, scenes: Callable[[], Iterator[Scene]], page: Page) -> None:
+    async def _changing_edit(self, watch: Watch, scenes: list[Scene], page: Page) -> None:
         """Every other one comes with a harmless edit on top."""
         for kind in sorted(VALUES, key=self.changing.__getitem__):
-            for scene in scenes():
+            for scene in scenes:
                 with suppress(NotApplicable):
                     sentence = scene.target
                     scene.target, old, new = with_other_value(sentence, kind, self.random)

@@ -32,9 +32,8 @@ class Scene:
         return self.markup.holders(self.target)[0]
 
     def uncited(self) -> list[HtmlElement]:
-        texts = {block: tidy(block.text_content()) for block in self.markup.blocks()}
-        quotes = list(map(tidy, self.cited))
-        return [block for block, text in texts.items() if not any(q in text or text in q for q in quotes)]
+        quotes, blocks = list(map(tidy, self.cited)), self.markup.blocks
+        return [block for block, text in blocks.items() if not any(q in text or text in q for q in quotes)]
 
 
 def banner(scene: Scene) -> None:

@@ -1,7 +1,8 @@
 """A real page that can be edited, in its markup."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import cached_property
 
 import lxml.html
 from lxml.html import HtmlElement
@@ -27,24 +28,33 @@ class Markup:
     def __bytes__(self) -> bytes:
         return lxml.html.tostring(self.root, doctype="<!DOCTYPE html>")
 
-    def blocks(self) -> Iterator[HtmlElement]:
-        """The elements that hold text and no other block."""
-        for element in self.root.body.iter("*"):
-            is_leaf = all(child.tag in INLINE for child in element.iterdescendants("*"))
-            if is_leaf and element.tag not in INLINE | UNSEEN and element.text_content().strip():
-                yield element
+    @cached_property
+    def blocks(self) -> dict[HtmlElement, str]:
+        """The elements that hold text and no other block, with that text."""
+        leaves = (
+            element
+            for element in self.root.body.iter("*")
+            if element.tag not in INLINE | UNSEEN
+            and all(e.tag in INLINE for e in element.iterdescendants("*"))
+        )
+        return {leaf: text for leaf in leaves if (text := tidy(leaf.text_content()))}
 
     def holders(self, sentence: str) -> list[HtmlElement]:
-        return [block for block in self.blocks() if tidy(sentence) in tidy(block.text_content())]
+        sentence = tidy(sentence)
+        return [block for block, text in self.blocks.items() if sentence in text]
 
     def rewrite(self, sentence: str, new: str) -> None:
         holders = self.holders(sentence)
         if not holders or tidy(sentence) == tidy(new):
             raise NotApplicable
+        seen = "".join(self.root.body.xpath(".//text()[not(ancestor::script or ancestor::style)]"))
+        if tidy(seen).count(tidy(sentence)) > len(holders):
+            raise NotApplicable  # a copy is out of reach, and it may be the cited one
         pattern = re.compile(r"\s+".join(map(re.escape, sentence.split())))
         for block in holders:
             if not change_text(block, lambda text: pattern.sub(lambda _: new, text)):
                 block.text, block[:] = pattern.sub(lambda _: new, block.text_content()), []
+            self.blocks[block] = tidy(block.text_content())
 
 
 def change_text(block: HtmlElement, change: Callable[[str], str]) -> bool:

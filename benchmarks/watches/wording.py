@@ -14,7 +14,8 @@ VALUES = {
     "number": re.compile(r"(?<![\w.,/:-])(?!(?:19|20)\d\d\b)\d+(?:,\d{3})*(?:\.\d+)?(?![\w/:]|[.,]\d)"),
     "date": re.compile(rf"\b(?:(?:{MONTH})(?= \d)|(?<=\d )(?:{MONTH})|(?:19|20)\d\d|(?:{WEEKDAY}))\b"),
     "name": re.compile(
-        rf"(?<=[a-z,] )(?!{MONTH}|{WEEKDAY})[A-Z][a-z]{{2,}}(?: [A-Z][a-z]{{2,}})?\b|^[A-Z]\w+ [A-Z]\w+"
+        rf"(?<=[a-z,] )(?!{MONTH}|{WEEKDAY})[A-Z][a-z]{{2,}}(?: [A-Z][a-z]{{2,}})?\b"
+        r"|^[A-Z][a-z]{3,} [A-Z][a-z]{3,}"
     ),
 }
 NAMES = ["Lindgren", "Okafor", "Baker", "Denver", "Portugal", "Maria Santos", "Peter Stone", "Li Wei"]

@@ -130,6 +130,11 @@ def test_an_unchanged_look_alike_is_not_taken_for_the_new_version():
     assert changes("The day ferry carries 120 cars.", "", above=sibling) is None
 
 
+def test_lines_that_have_run_together_are_no_change():
+    old = "Step 4 installs 12 packages"
+    assert changes(old, f"Step 3 installs 11 tools {old} Step 5 installs 13 packages") == []
+
+
 def test_a_copy_elsewhere_does_not_hide_an_edit():
     old = "The ferry carries 120 cars."
     assert changes(old, "The ferry carries 150 cars.", above=old) == [("120", "150")]

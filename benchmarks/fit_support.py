@@ -40,9 +40,9 @@ class Case(NamedTuple):
 
 def load(path: Path) -> list[Pair]:
     """From the pairs' own file, or a folder above it."""
-    file = next(
-        place for place in (path / "support/pairs.jsonl", path / "pairs.jsonl", path) if place.is_file()
-    )
+    places = (path / "support/pairs.jsonl", path / "pairs.jsonl", path)
+    if not (file := next(filter(Path.is_file, places), None)):
+        sys.exit(f"{path} has no pairs.jsonl: docs/checks.md describes the data.")
     rows = map(json.loads, filter(str.strip, file.read_text(encoding="utf-8").split("\n")))
     return [Pair(row["claim"], row["evidence"], row["label"] == "supported", row["origin"]) for row in rows]
 

@@ -25,7 +25,8 @@ def flipped_negation(alignment: Alignment) -> Objection | None:
             continue
         if not any(_denies(match, ours, alignment) for match in witnesses):
             is_plain = alignment.share(best.covered) >= CLOSE and ours[0] in best.found
-            is_plain = is_plain and not (_has_spare_denial(best) or _dropped_denial(best, alignment))
+            # "Japan has not approved it" may be the source's "approved, but not in Japan".
+            is_plain = is_plain and not (_has_spare_denial(best) or _denied(best.line.terms))
             reason = f"The statement denies “{ours[0].text}”, and the source does not."
             return Objection("contradicted" if is_plain else "not_found", reason, match=best)
     dropped = [_dropped_denial(match, alignment) for match in peers]
@@ -37,10 +38,10 @@ def flipped_negation(alignment: Alignment) -> Objection | None:
 
 def opposite_word(alignment: Alignment) -> Objection | None:
     for match in alignment.chosen:
-        for ours, theirs in product(alignment.terms, match.line.terms):
-            if ours.kind != "word" or ours.negated != theirs.negated or not _are_opposed(ours, theirs):
-                continue
-            if theirs in match.repeated or any(ours in other.found for other in (match, *alignment.peers)):
+        found = {term for other in (match, *alignment.peers) for term in other.found}
+        added = [term for term in alignment.terms if term.kind == "word" and term not in found]
+        for ours, theirs in product(added, match.line.terms):
+            if theirs in match.repeated or ours.negated != theirs.negated or not _are_opposed(ours, theirs):
                 continue
             if _are_said_of_one_thing(ours, theirs, match, alignment):
                 reason = f"The source says “{theirs.text}”, not “{ours.text}”."

@@ -170,6 +170,7 @@ NOT_FOUND = [
     ("The company has 3,400 employees.", CHINESE),
     ("Norvik acquired Brandt.", ""),
     ("Brandt was founded in Berlin.", GERMAN),
+    ("The drug is not approved in Canada.", "The drug is approved in Canada, but not in Japan."),
     ("Norvik's sales fell 7%.", "Norvik shipped 900 pumps, a 7% increase. Pumps are half of Norvik's sales."),
     ("Aasen was born in Paris.", "Aasen was born in Oslo on 7 May 1967. She moved to Paris in 1991."),
     ("The mirror is made of aluminium.", "The mirror is made of beryllium."),

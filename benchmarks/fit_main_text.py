@@ -125,8 +125,9 @@ def fit(examples: Sequence[Example]) -> Judge:
 
 
 def text_of(page: Page, judge: Judge) -> str:
+    """As a saved file, whose address gives no hint."""
     try:
-        return read_html(decode(page.content), page.url, judge).text
+        return read_html(decode(page.content), "file:///page.html", judge).text
     except NotRead as refusal:
         return refusal.teaser
 

@@ -90,11 +90,13 @@ def main(data: Path) -> None:
     sys.setrecursionlimit(10_000)
     extractors = {
         "Footnote": footnote_text,
-        "trafilatura": lambda page: trafilatura.extract(page.content) or "",
+        "trafilatura": lambda page: trafilatura.extract(page.content, include_comments=False) or "",
     }
     results = {name: [] for name in extractors}
     seconds = Counter()
     pages = load_pages(data)
+    for extract in extractors.values():
+        extract(pages[-1])  # loads what it needs
     for page in pages:
         for name, extract in extractors.items():
             start = time.process_time()

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from agent.reading.html.cues import NAME_CUES, TEXT_CUES, TEXT_INDEX, name_cues
 from agent.reading.html.metadata import Metadata
+from agent.reading.html.story import FORUM_PATH
 from agent.reading.html.walk import Segment, Walk
 
 Column = NDArray[np.float64]
@@ -23,7 +24,7 @@ SENTENCE_ENDS = tuple('.!?。！？”"')
 PRICE = re.compile(r"[$€£¥₹] ?\d")
 TAGS = (("p",), ("li",), ("div",), ("pre",), ("table",), ("td", "th", "dt", "dd"))
 KINDS = ("article", "news", "product", "discussion|qapage", "collection|itemlist", "website")
-PATHS = (r"/(products?|p|dp|item)/", r"collection|categor|shop", r"thread|topic|forum|question|/t/")
+PATHS = (r"/(products?|p|dp|item)/", r"collection|categor|shop", FORUM_PATH)
 ANCESTORS = 5
 
 

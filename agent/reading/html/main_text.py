@@ -6,6 +6,7 @@ Every other page is judged by fitted trees.
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import compress
 from pathlib import Path
 from typing import Self
 
@@ -14,6 +15,7 @@ import numpy as np
 from agent.reading.html.features import Column, Layout, first_look, second_look
 from agent.reading.html.forest import Forest
 from agent.reading.html.metadata import Metadata
+from agent.reading.html.story import is_story, trim_story
 from agent.reading.html.tree import Element, remove
 from agent.reading.html.walk import Segment, Walk
 
@@ -31,6 +33,7 @@ WIKI_FURNITURE = {
 FURNITURE_TAGS = {"nav", "footer", "aside", "button", "dialog"}
 FURNITURE_NAMES = {"nav", "navigation", "menu", "footer", "contentinfo", "sidebar", "cookie", "ad", "banner"}
 FEW_SEGMENTS, MOST_SEGMENTS = 25, 20_000
+STORY_STRICTNESS = 1.3  # beside a story's plain body, what is in doubt is mostly a byline or a teaser
 
 
 @dataclass(frozen=True)
@@ -67,9 +70,11 @@ def choose_main(walk: Walk, about: Metadata, judge: Judge | None = None) -> list
     if not FEW_SEGMENTS < len(segments) < MOST_SEGMENTS or len(named) < 10:
         return _outside_furniture(walk) or segments
     layout = Layout(walk)
-    kept = _likeliest(layout, (judge or Judge.shipped()).chances(layout, about))
+    chances = (judge or Judge.shipped()).chances(layout, about)
+    kept = _likeliest(layout, chances**STORY_STRICTNESS if is_story(about) else chances)
     _complete(segments, kept)
-    return _without_repeats([segment for segment, keep in zip(segments, kept, strict=True) if keep])
+    main = _without_repeats(walk, list(compress(segments, kept)))
+    return trim_story(main, about.title) if is_story(about) else main
 
 
 def _outside_furniture(walk: Walk) -> list[Segment]:
@@ -82,7 +87,7 @@ def _outside_furniture(walk: Walk) -> list[Segment]:
             inside = walk.segments[box.start : box.end]
             if box.tag in FURNITURE_TAGS or sum(len(segment.text) for segment in inside) < whole / 2:
                 kept[box.start : box.end] = [is_page_header and part.blocks[0].level == 1 for part in inside]
-    return [segment for segment, keep in zip(walk.segments, kept, strict=True) if keep]
+    return list(compress(walk.segments, kept))
 
 
 def _likeliest(layout: Layout, chances: Column) -> list[bool]:
@@ -103,17 +108,13 @@ def _complete(segments: list[Segment], kept: list[bool]) -> None:
         kept[index] = kept[index] or is_data or introduces
 
 
-def _without_repeats(segments: list[Segment]) -> list[Segment]:
-    """Pages often hold a copy of a text for each screen size."""
-    seen: set[str] = set()
+def _without_repeats(walk: Walk, segments: list[Segment]) -> list[Segment]:
+    """Pages often hold a copy of a text for each screen size. A repeat within one element is the author's."""
+    homes: dict[str, int] = {}
     unique = []
     for segment in segments:
-        if (
-            len(segment.text) < 60
-            or segment.text not in seen
-            or segment.blocks[0].scope
-            or segment.is_literal
-        ):
+        parent = walk.boxes[segment.box].parent
+        is_copy = homes.setdefault(segment.text, parent) != parent and len(segment.text) >= 60
+        if not is_copy or segment.blocks[0].scope or segment.is_literal:
             unique.append(segment)
-        seen.add(segment.text)
     return unique

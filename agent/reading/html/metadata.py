@@ -53,7 +53,7 @@ def read_metadata(root: Element, url: str) -> Metadata:
         description=one_line(tags.get("description") or tags.get("og:description", "")),
         published=next(filter(None, map(parse_date, dates)), None),
         kinds=" ".join(dict.fromkeys(kinds)).lower(),
-        path=urlsplit(url).path.lower(),
+        path=_path(root, tags.get("og:url", ""), url).lower(),
         statements=" ".join(re.findall(STATEMENT, linked))[:100_000],
         for_subscribers=bool(re.search(r'(?i)"isAccessibleForFree"\s*:\s*"?false', linked)),
         base=next((tag.get("href", "") for tag in root.iter("base")), ""),
@@ -69,6 +69,13 @@ def parse_date(text: str) -> date | None:
         with suppress(ValueError):
             return datetime.strptime(text.strip(), layout).date()
     return None
+
+
+def _path(root: Element, shared_as: str, url: str) -> str:
+    """That of the page's own address, if it gives one: a saved copy's says nothing about it."""
+    canonical = (tag.get("href", "") for tag in root.iter("link") if tag.get("rel") == "canonical")
+    paths = (re.match(r"https?://[^/]+(/[^?#]+)", address) for address in (*canonical, shared_as))
+    return next((path[1] for path in paths if path), urlsplit(url).path)
 
 
 def _title(root: Element, shared_as: str) -> str:

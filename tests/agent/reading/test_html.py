@@ -6,7 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent.reading.formats.detect import parse
+from agent.reading.html.features import Layout, first_look, second_look
+from agent.reading.html.main_text import Judge
+from agent.reading.html.metadata import Metadata, read_metadata
 from agent.reading.html.page import read_html
+from agent.reading.html.tree import parse_markup
+from agent.reading.html.walk import Walk
 from agent.reading.limits import NotRead
 from tests.standins.documents import page, styled_page
 
@@ -44,6 +49,37 @@ def test_headings_code_and_tables_within_an_article_are_kept():
     document = read(styled_page(PROSE + extras + PROSE.replace("The", "That")))
     assert "Depths\n\nif tide:\n    sail()\n\nPier | m\nA | 9.50" in document.text
     assert "Depths" in document.outline
+
+
+def test_a_story_loses_its_pointers_to_others_but_no_sentence_with_a_link():
+    pointer = '<p>Read more: <a href="/dredger">The dredger that came late, and what it has cost</a></p>'
+    linked = "See the <a href='/plan'>plan</a> for the depth of each berth, which the board has now set."
+    body = f"{PROSE}{pointer}<p>{linked}</p>{PROSE.replace('The', 'That')}"
+    document = read(styled_page(body, head='<meta property="og:type" content="article">'))
+    assert document.text.startswith(STORY[0]) and document.title == "Harbour news"
+    assert "See the plan for the depth" in document.text and "dredger" not in document.text
+    assert "https://news.test/dredger" in [link.url for link in document.links]
+
+
+def test_a_copy_for_small_screens_is_dropped_but_not_a_refrain():
+    assert read(styled_page(f"<div>{PROSE}</div><div>{PROSE}</div>")).text.count(STORY[1]) == 1
+    assert read(styled_page(f"{PROSE}<p>{STORY[1]}</p>")).text.count(STORY[1]) == 2
+
+
+def test_the_end_of_a_long_styled_page_is_kept():
+    body = "".join(f"<p>On day {day}, {STORY[day % 4]}</p>" for day in range(1000))
+    assert read(styled_page(f"{body}<p>The code is 4711.</p>")).text.endswith("The code is 4711.")
+
+
+def test_a_saved_page_is_judged_by_its_own_address():
+    root = parse_markup(page(PROSE, head='<link rel="canonical" href="https://news.test/forum/7?page=2">'))
+    assert read_metadata(root, "file:///downloads/7.html").path == "/forum/7"
+
+
+def test_the_shipped_trees_were_fitted_to_as_many_features_as_there_are():
+    layout = Layout(Walk(parse_markup(styled_page(PROSE))))
+    width = first_look(layout, Metadata()).shape[1] + second_look(layout, layout.prose).shape[1]
+    assert Judge.shipped().second.columns.max() + 1 == width
 
 
 def test_a_plain_page_keeps_everything_but_its_menu_and_footer():

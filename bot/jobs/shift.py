@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 
 from adapters.desk import Busy
 from agent.loop import Loop
@@ -17,9 +17,11 @@ from storage.sql import Sql
 log = logging.getLogger(__name__)
 
 # A crash falls on every job that was running. Those that have seen several without getting a step further
-# take their next step one at a time, so that only the one that causes the crashes reaches the limit.
+# wait for a spell with no crash, and then take their next step one at a time. So only a job that causes the
+# crashes reaches the limit, and none does when the process is killed over and over for another reason.
 SUSPECT_TRIES = 3
 MAX_TRIES = 6
+CALM_SECONDS = 4.0  # doubled with each further try
 KILLS_THE_PROCESS = (
     f"Footnote went down {MAX_TRIES} times at the same step of this question, so I gave it up: "
     "ask it another way, or without its links and files."
@@ -71,11 +73,18 @@ class Shift:
             return run
         async with AsyncExitStack() as stack:
             if job.tries >= SUSPECT_TRIES:
+                await self._wait_unless_stopped(CALM_SECONDS * 2 ** (job.tries - SUSPECT_TRIES))
                 await stack.enter_async_context(self._quarantine)
             await self._node.persist(jobs.update, job.id, tries=job.tries + 1)
             log.info("The job is running.", extra={"task": job.question.task})
             await run.advance()
         return run
+
+    async def _wait_unless_stopped(self, seconds: float) -> None:
+        with self._node.signals.listen(self._job_id) as bell, suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while (job := await self._node.recall(jobs.get, self._job_id)) and not job.stopping:
+                    await bell.rung()
 
     def _reason_not_to_run(self, sql: Sql, job: JobRecord) -> str | None:
         if job.tries >= MAX_TRIES:

@@ -7,6 +7,7 @@ from adapters.chat import Answer, Notice, Progress, TryLater
 from agent.errors import InputError
 from bot.app import open_bot
 from bot.chat.intake import NOT_STORED
+from bot.jobs import shift
 from bot.jobs.engine import DBOS_FILE
 from bot.jobs.shift import KILLS_THE_PROCESS, MAX_TRIES, SUSPECT_TRIES
 from bot.settings import Settings
@@ -67,7 +68,10 @@ async def test_a_job_that_keeps_killing_the_process_is_ended_with_a_reason(start
     assert [message.content.report.question for message in chat.shown(Answer)] == ["Question 1?"]
 
 
-async def test_only_one_suspect_at_a_time_is_charged_with_the_next_crash(start, chat, loop, tmp_path):
+async def test_only_one_suspect_at_a_time_is_charged_with_the_next_crash(
+    start, chat, loop, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(shift, "CALM_SECONDS", 0)
     await crashed(start, chat, loop, tmp_path, [SUSPECT_TRIES, SUSPECT_TRIES, 0])
 
     bot = await start()
@@ -77,6 +81,23 @@ async def test_only_one_suspect_at_a_time_is_charged_with_the_next_crash(start, 
     assert tries == [1, SUSPECT_TRIES, SUSPECT_TRIES + 1]
     loop.release()
     await chat.nth(Answer, 3)
+
+
+async def test_a_suspect_is_not_charged_before_a_calm_spell_but_can_be_stopped(
+    start, chat, loop, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(shift, "CALM_SECONDS", 600)
+    await crashed(start, chat, loop, tmp_path, [SUSPECT_TRIES, 0])
+    loop.release()
+
+    bot = await start()
+    await chat.nth(Answer)
+    (suspect,) = await bot.node.store.read(jobs.where, "status = 'running'")
+    assert (suspect.tries, loop.reached("read")) == (SUSPECT_TRIES, ["Question 1?"])
+
+    progress = next(message for message in chat.shown(Progress) if message.content.job_id == suspect.id)
+    await chat.press("stop", progress, by="person0")
+    assert (await chat.nth(Answer, 2)).content.report.ending == "stopped"
 
 
 async def test_a_worker_that_was_taken_for_dead_still_answers_once(bot, chat, loop):

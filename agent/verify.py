@@ -11,6 +11,7 @@ from agent.library import Library
 from agent.reading.document import Document, Passage
 from agent.reading.words import sentences, words
 from agent.report.checks.checker import Checker, Claim, Judgement
+from agent.report.checks.tables import columns
 from agent.report.ledger import Evidence
 from agent.report.types import Verdict
 from agent.report.wording import shortened, source_name
@@ -25,6 +26,7 @@ Checked = tuple[str, Verdict, Evidence | None, str]
 SEARCHES_AT_ONCE = 4
 PAGES_PER_CLAIM = 3
 CHARS_PER_PAGE = 2_400
+TABLES_PER_PAGE = 2
 MAX_READINGS = 3
 _MARKS = re.compile(r"^\s*(?:[-*+•>#]+|\d{1,2}[.)])\s+|\*\*|\s?\[\d+\]")
 _PRONOUN = re.compile(
@@ -120,7 +122,8 @@ class _Sources:
         if document.status != "read":
             return []
         passages = await self._library.reader.excerpt(document, focus, max_chars=CHARS_PER_PAGE)
-        return [self._state.ledger.record_passage(url, passage) for passage in passages]
+        passages += await asyncio.to_thread(_tables_about, focus, document)
+        return [self._state.ledger.record_passage(url, passage) for passage in dict.fromkeys(passages)]
 
     async def _open(self, url: str) -> Document:
         state, known = self._state, self._state.ledger.sources.get(url)
@@ -133,6 +136,18 @@ class _Sources:
         )
         await present(document, [], self._run)
         return document
+
+
+def _tables_about(claim: str, document: Document) -> list[Passage]:
+    """Those with a row that the claim names. They have too few words to rank beside prose."""
+    wanted, fit = set(words(claim)), {}
+    for passage in document.passages:
+        labels = (set(words(row[0])) for row in map(columns, passage.text.splitlines()) if row)
+        if named := max((len(label) for label in labels if label <= wanted), default=0):
+            # The fewer other words stand over a table, the likelier it is about the whole and not a part.
+            heading = set(words(passage.context))
+            fit[passage] = named, len(heading & wanted) - len(heading - wanted) / 10
+    return sorted(fit, key=fit.__getitem__, reverse=True)[:TABLES_PER_PAGE]
 
 
 def _titled(passages: list[Evidence], state: RunState) -> list[Passage]:

@@ -77,6 +77,12 @@ async def test_pieces_of_two_sources_do_not_add_up(web):
     assert verdicts(await fact_check(web, "Norvik opened a plant in Oslo in 1987.")) == ["not_found"]
 
 
+async def test_a_table_is_found_behind_prose_that_ranks_higher(web):
+    prose = [f"Norvik's net sales in 2018 were the subject of talk {n}. " * 12 for n in range(9)]
+    web.add(page("https://a.example/", "Norvik", *prose, "$m | 2018 | 2017\nNet sales | 32,765 | 31,657"))
+    assert verdicts(await fact_check(web, "Norvik's net sales were $32.8 billion in 2018.")) == ["supported"]
+
+
 async def test_an_attached_file_is_a_source(web):
     notes = File(name="notes.txt", content=b"The Petrel carries 380 passengers.")
     report = await fact_check(web, "The Petrel carries 380 passengers.", files=[notes])

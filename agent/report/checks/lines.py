@@ -24,6 +24,7 @@ class Line:
     terms: list[Term]
     span: tuple[int, int] = (0, 0)  # of its quote in the passage
     is_cell: bool = False
+    row: list[Term] = field(default_factory=list)  # the terms of a cell that name its row
 
 
 @dataclass(eq=False)
@@ -108,4 +109,5 @@ def _cell(cell: tables.Cell, corner: str, language: str, units: str, span: tuple
         terms[-1].negated = True
     for term in terms:
         term.clause = 0
-    return Line(labels + cell.value, terms, span, is_cell=True)
+    row = [term for term in terms if len(corner) < term.start < len(f"{corner} · {cell.row}")]
+    return Line(labels + cell.value, terms, span, is_cell=True, row=row)

@@ -1,5 +1,6 @@
 """The verdict that needs no model, and whether it needs a second opinion."""
 
+import re
 from dataclasses import dataclass
 
 from agent.report.checks.alignment import Alignment, Match
@@ -11,6 +12,7 @@ from agent.report.checks.terms import column_of
 
 MAX_QUOTE = 600
 _UNRELATED = 0.15
+_REFERS_BACK = re.compile(r"(?:Its?|He|His|She|Her|They|Their|This|These) ")
 _SAID = "The source says this."
 _NOT_SAID = "The source does not say this."
 
@@ -37,7 +39,8 @@ def examine(claim: Claim, pages: list[Page]) -> Finding:
 
     concludes = claim.inference or alignment.is_computed
     if concludes:
-        passes = is_settled = bool(alignment.covered) or alignment.is_translated
+        passes = bool(alignment.covered) or alignment.is_translated
+        is_settled = passes and claim.inference  # a calculation backs its figure, not the words around it
     else:
         is_settled = is_copy or is_restatement(alignment)
         passes = is_settled or _passes(alignment)
@@ -95,8 +98,11 @@ def _quotes(alignment: Alignment, first: Match | None = None) -> dict[int, str]:
 
 
 def _window(match: Match) -> tuple[int, int]:
-    """A line, or of a very long one the stretch that repeats most."""
+    """A line with the one that it refers back to, or of a very long one the stretch that repeats most."""
     start, end = match.line.span
+    if _REFERS_BACK.match(match.line.text) and (at := match.page.lines.index(match.line)):
+        earlier = match.page.lines[at - 1].span[0]
+        start = earlier if end - earlier <= MAX_QUOTE else start
     if end - start <= MAX_QUOTE or match.line.is_cell or not match.found:
         return start, end
     places = [found[:20] for found in match.found.values()]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from agent.reading.document import Passage
-from agent.report.checks import absences, distortions, negations, splices
+from agent.report.checks import absences, distortions, negations, splices, trends
 from agent.report.checks.alignment import Alignment
 from agent.report.checks.claim import Claim
 from agent.report.checks.lines import read
@@ -19,6 +19,7 @@ def objections(claim: Claim, alignment: Alignment) -> list[Objection]:
         negations.flipped_negation(alignment),
         negations.opposite_word(alignment),
         distortions.swapped_roles(alignment),
+        trends.wrong_trend(alignment),
         distortions.overstatement(alignment),
         splices.spliced_term(alignment),
     ]

@@ -55,7 +55,7 @@ class Quantity:
         return not self.agrees_with(other)
 
     def equals(self, other: "Quantity") -> bool:
-        if not self.readings or (self.is_label and "." in self.text):
+        if not (self.readings and other.readings) or (self.is_label and "." in self.text):
             return self.text == other.text  # version 3.1 is not 3.10
         return any(math.isclose(mine.value, theirs) for mine, theirs in self._pairs(other))
 
@@ -181,6 +181,8 @@ def _quantity(text: str, numeral: Numeral) -> Quantity:
     scale, unit = _scale_and_unit(before, after)
     if after.end() == end and (letter := _MODEL_LETTER.match(text, end)) and text[start - 1 : start] == "-":
         return Quantity(written + letter[0], start, letter.end(), (), is_label=True)  # GPT-4o is not GPT-4
+    if after["suffix"] and not unit.name and re.match(r"['’]s\b", text[after.end() :]):
+        return Quantity(text[start : after.end()], start, after.end(), (), is_label=True)  # 3M's
     if form == "share" or before["percent"]:
         unit = UNITS["%"]
     is_year = written.isdigit() and 1000 <= readings[0].value < 2200 and scale == 1

@@ -28,7 +28,8 @@ def rival_figure(ours: Term, alignment: Alignment) -> Rival | None:
     owners = [(match, own) for match in alignment.ranked for own in match.found.get(ours, [])]
     rivals = []
     for match in alignment.ranked[:_LINES_SEARCHED]:
-        if sum(term.is_figure for term in match.line.terms) > _MOST_FIGURES:
+        is_another_row = match.line.row and match.repeated.isdisjoint(match.line.row)
+        if is_another_row or sum(term.is_figure for term in match.line.terms) > _MOST_FIGURES:
             continue
         for theirs in match.line.terms:
             if not _excludes(ours, theirs) or theirs in (
@@ -85,8 +86,9 @@ def comparable(ours: Term, theirs: Term) -> bool:
     mine, other = ours.quantity, theirs.quantity
     if not (mine and other) or mine.is_label != other.is_label or theirs.text.lower() == "one":
         return False
-    if mine.is_label and ("." in mine.text) != ("." in other.text):
-        return False  # a rank and a version
+    if mine.is_label and not all("." in label.text for label in (mine, other)):
+        # Beside versions only ranks compare, and "3M" is none.
+        return all(label.readings and "." not in label.text for label in (mine, other))
     if mine.unit and other.unit:
         return mine.unit == other.unit or {mine.unit, other.unit} <= _MONEY
     return mine.unit == other.unit or not (ours if other.unit else theirs).after

@@ -41,6 +41,8 @@ async def judge(text, *evidence, **fields):
         ("Norvik's net sales were $32.8 billion in 2018.", "supported"),
         ("Net sales rose from $31,657 million in 2017 to $32,765 million in 2018.", "supported"),
         ("Earnings per share were $8.89 in 2018.", "supported"),
+        ("Norvik's net sales rose in 2018.", "supported"),
+        ("Norvik's operating income rose in 2018.", "contradicted"),
         ("Net sales, 2018: $31,657 million", "contradicted"),
         ("Net sales, 2018: $7,207 million", "contradicted"),
         ("Norvik's net sales were $32,765 billion in 2018.", "contradicted"),
@@ -81,6 +83,20 @@ async def test_cells_of_words(text, verdict):
 async def test_the_first_column_says_what_a_row_is(text, passes):
     table = Passage(text="Plan | Storage | SSO\nStarter | 100 GB | No\nTeam | 1 TB | Yes")
     assert ((await judge(text, table)).verdict == "supported") == passes
+
+
+async def test_a_row_that_the_claim_does_not_name_contradicts_nothing():
+    table = Passage(
+        text="Consumer | 1.5 | 1.4", context="3M Company\nSegment | 2018 net sales | 2017 net sales"
+    )
+    assert (await judge("3M's net sales were $32.8 billion in 2018.", table)).verdict == "not_found"
+
+
+async def test_a_quote_takes_in_the_sentence_that_it_refers_back_to():
+    passage = Passage(text="Dogs are welcome. The Fulmar is a ferry. It was built by Brae Marine in 2009.")
+    judgement = await judge("The Fulmar was built by Brae Marine.", passage)
+    assert judgement.quotes == {0: passage.text.removeprefix("Dogs are welcome. ")}
+    assert (await judge("Brae Marine built it in 2009.", passage)).quotes == judgement.quotes
 
 
 async def test_a_chinese_table_takes_its_unit_from_the_heading():

@@ -7,6 +7,7 @@ import pytest
 from agent.models.protocol import Message, NoModelLeft, Reply, Usage
 from agent.reading.document import Passage
 from agent.report.checks.checker import Checker, Claim
+from agent.report.checks.claim import COMPUTED
 from agent.report.checks.referee import MAX_CLAIMS
 
 DEAL = "Norvik acquired Brandt for $4.2 billion. Entry is $9 for adults and free for children."
@@ -55,7 +56,14 @@ async def test_doubtful_claims_share_one_call_which_decides_them():
     judgements = await judge(model, PARAPHRASE, "Norvik acquired Brandt.", REARRANGED)
     assert [judgement.verdict for judgement in judgements] == ["supported", "supported", "contradicted"]
     assert judgements[2].quotes == {0: "Entry is $9 for adults"}
-    assert len(model.prompts) == 1
+    assert [prompt.count(DEAL) for prompt in model.prompts] == [1]
+
+
+async def test_the_words_around_a_calculated_figure_are_judged_too():
+    evidence = [Passage(text=DEAL), Passage(text="18", context=COMPUTED)]
+    claim = Claim(text="Entry for a couple is $18 because Norvik is greedy.", evidence=evidence)
+    [judgement], _ = await Checker(model=Referee(ruling("not_found"))).check([claim])
+    assert judgement.verdict == "not_found"
 
 
 @pytest.mark.parametrize(

@@ -86,6 +86,7 @@ TRUE = [
     ("The club takes people up to 24 years old.", "The club takes people aged up to 24 from all regions."),
     ("Norvik sold 11.2m pumps.", "Norvik sold 11.2 million pumps."),
     ("The dome is 12m across.", "The dome is 12 metres across."),
+    ("3M's margins fell in 2018.", "Margins fell in the fourth quarter of 2018. That is what 3M said."),
     ("Talks start at 6 pm.", "Talks start at 18:00."),
     ("Talks start at 18:00.", "Talks start at 6 p.m."),
     ("Revenue was $7m in FY24.", "Revenue was $7m in fiscal 2024."),

@@ -28,6 +28,7 @@ class Ranker:
         self.embedder = embedder
         # Few threads, so that many jobs at once queue here and leave the event loop its turn.
         self._pool = ThreadPoolExecutor(THREADS, thread_name_prefix="ranking")
+        self._fast_lane = ThreadPoolExecutor(1, thread_name_prefix="ranking-urgent")
 
     @property
     def notice(self) -> str | None:
@@ -47,8 +48,11 @@ class Ranker:
     async def warm_up(self) -> None:
         await self.off_loop(lambda: self.similarities("", []))
 
-    async def off_loop(self, work: Callable[[], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._pool, work)
+    async def off_loop(self, work: Callable[[], T], *, urgent: bool = False) -> T:
+        """Urgent work does not queue behind that of other jobs."""
+        return await asyncio.get_running_loop().run_in_executor(
+            self._fast_lane if urgent else self._pool, work
+        )
 
     def similarities(self, focus: str, texts: Sequence[str]) -> list[float] | None:
         """The cosine of each text with `focus`, or None without a model. Blocks."""

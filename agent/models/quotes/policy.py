@@ -34,8 +34,8 @@ class QuoteMode:
         ]
 
     async def draft(self, state: RunState) -> Draft:
-        """The best quotes from the ledger as it is."""
-        return await self._ranker.off_loop(lambda: draft_of(self.chain(state)))
+        """The best quotes from the ledger as it is, for a run that has to end now."""
+        return await self._ranker.off_loop(lambda: draft_of(self.chain(state)), urgent=True)
 
     def chain(self, state: RunState) -> Chain:
         return Chain(Pool(need_of(state), state.ledger, self._ranker), self._fitted)

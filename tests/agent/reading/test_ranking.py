@@ -1,7 +1,9 @@
+import asyncio
 import os
 import socket
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -9,7 +11,7 @@ from huggingface_hub import try_to_load_from_cache
 
 from agent.reading.document import Passage
 from agent.reading.embedding import WEIGHTS, Embedder
-from agent.reading.ranking import EMBEDDED_PASSAGES, Ranker
+from agent.reading.ranking import EMBEDDED_PASSAGES, THREADS, Ranker
 
 needs_model = pytest.mark.skipif(
     not isinstance(try_to_load_from_cache(Embedder().name, WEIGHTS[0]), str),
@@ -92,3 +94,11 @@ def test_a_vector_does_not_depend_on_its_neighbours():
     alone, together = Embedder().embed(["A toll."]), Embedder().embed(["A toll.", "A ferry. " * 500])
     assert np.array_equal(alone[0], together[0])
     assert np.linalg.norm(together, axis=1) == pytest.approx([1, 1])
+
+
+async def test_urgent_work_does_not_wait_for_busy_threads():
+    ranker, released = Ranker(), threading.Event()
+    busy = [asyncio.create_task(ranker.off_loop(lambda: released.wait(20))) for _ in range(THREADS)]
+    await asyncio.sleep(0)
+    await ranker.off_loop(released.set, urgent=True)
+    assert all(await asyncio.gather(*busy))

@@ -1,6 +1,7 @@
 """The second step of a check: do the searches find a source that is new and has news?"""
 
 import asyncio
+from collections.abc import Sequence
 
 from agent.events import Reading, Searched, Searching
 from agent.library import Library
@@ -8,7 +9,7 @@ from agent.models.quotes.policy import QuoteMode
 from agent.question import Question
 from agent.reading.cache import PASSING_FAULTS
 from agent.reading.document import Document, Passage
-from agent.report.ledger import Ledger
+from agent.report.ledger import Ledger, Source
 from agent.report.types import Change
 from agent.report.wording import shortened, source_name
 from agent.search.hits import distinct
@@ -16,7 +17,7 @@ from agent.search.provider import Query, SearchResult
 from agent.state import RunState
 from agent.tools.read import present
 from agent.tools.tool import Run
-from agent.watch.baseline import Finding
+from agent.watch.baseline import Finding, WatchedPage
 from agent.watch.evidence import citation, finding_at, known_passages
 from agent.watch.lines import Line, quoted_lines
 from agent.watch.news import Knowledge
@@ -43,10 +44,13 @@ class Lookout:
         urls = [*self._progress.updated, *unknown[:MAX_NEW_HITS]]
         documents = await asyncio.gather(*(self._open(url, public=url in unknown) for url in urls))
         baseline.know(document.url for document in documents if document.status not in PASSING_FAULTS)
+        read = [found for found in documents if found.status == "read" and not self._is_outdated(found)]
+        # An open question may take two pages to answer.
+        jointly = await self._answers(read, baseline.pages) if read and not baseline.is_answered else {}
         # One by one, so that of two pages with the same news the second is a copy.
-        for document in documents:
-            if document.status == "read" and not self._is_outdated(document):
-                await self._consider(document)
+        for document in read:
+            if quotes := (jointly | await self._answers([document])).get(document.url):
+                await self._consider(document, quotes)
 
     async def _search(self, text: str) -> SearchResult:
         self._run.emit(Searching(query=text))
@@ -70,10 +74,8 @@ class Lookout:
         limits = filter(None, [self._state.filters.since, min(dates, default=None)])
         return any(document.published and document.published < limit for limit in limits)
 
-    async def _consider(self, document: Document) -> None:
+    async def _consider(self, document: Document, quotes: list[list[Line]]) -> None:
         baseline, shelf = self._baseline, self._run.surroundings.shelf
-        if not (quotes := await self._answering_quotes(document)):
-            return
         digests = {page.url: page.digest for page in baseline.pages} | self._progress.updated
         known = {page.url: await known_passages(page, digests[page.url], shelf) for page in baseline.pages}
         findings, news = await asyncio.to_thread(self._sift, document, quotes, known)
@@ -96,17 +98,25 @@ class Lookout:
         kept += [found for found in old if found.is_withdrawn]
         return kept, [finding_at(line, document) for line in lines[:MAX_LINES_PER_SOURCE]]
 
-    async def _answering_quotes(self, document: Document) -> list[list[Line]]:
-        """What quote mode would answer from this page alone, if it would without a reservation."""
+    async def _answers(
+        self, documents: list[Document], known: Sequence[WatchedPage] = ()
+    ) -> dict[str, list[list[Line]]]:
+        """By page, what quote mode would answer from these alone, if it would without a reservation."""
         topic = self._baseline.topic
         ledger = Ledger(searches=self._state.ledger.searches)
-        ledger.record_document(document)
-        for passage in await self._library.reader.excerpt(document, topic):
-            ledger.record_passage(document.url, passage)
+        for page in known:
+            ledger.sources[page.url] = Source(url=page.url, title=page.title)
+            for finding in page.standing:
+                ledger.record_passage(page.url, finding.passage)
+        for document in documents:
+            ledger.record_document(document)
+            for passage in await self._library.reader.excerpt(document, topic):
+                ledger.record_passage(document.url, passage)
         trial = RunState(question=Question(text=topic), topic=topic, today=self._state.today, ledger=ledger)
         draft = await self._quotes.draft(trial)
-        return [
-            quoted_lines(Passage(text=found.text, context=found.context, page=found.page), said.text)
-            for said in ([] if draft.gaps else draft.answer)
-            for found in ledger.passages_behind(said.passage_ids)
-        ]
+        quotes: dict[str, list[list[Line]]] = {}
+        for said in [] if draft.gaps else draft.answer:
+            for found in ledger.passages_behind(said.passage_ids):
+                passage = Passage(text=found.text, context=found.context, page=found.page)
+                quotes.setdefault(found.url, []).append(quoted_lines(passage, said.text))
+        return quotes

@@ -74,6 +74,8 @@ def _encoding(content: bytes, declared: str | None) -> str:
 def _is_mostly(content: bytes, encoding: str) -> bool:
     """One stray or cut-off byte does not make a text another encoding."""
     text = content.decode(encoding, errors="replace")
+    if "\ufffd" not in text:
+        return True
     broken = text.count("\ufffd") - content.count("\ufffd".encode())
     return broken * 5 <= len(text) - len(text.encode("ascii", errors="ignore"))
 

@@ -62,7 +62,7 @@ def sheet_blocks(rows: Iterable[Row], scope: tuple[str, ...] = ()) -> Iterator[B
 
 
 def _header_at(rows: Sequence[Row], top: int) -> tuple[Row, int, int]:
-    """With the row of groups over it and the row of units under it, if any. Also where these begin and end."""
+    """With the row of groups over it and the row of units under it, if any, and where they begin and end."""
     if not is_header(rows[top]):
         return (), top, top
     stack, first = [rows[top]], top

@@ -57,8 +57,8 @@ class Layout:
 
     def window(self, values: Column, first: int, last: int) -> Column:
         sums = np.concatenate([[0], np.cumsum(values)])
-        low, high = (np.clip(self.position + offset, 0, self.count) for offset in (first, last + 1))
-        return np.asarray(sums[high] - sums[low])
+        low, high = (sums.take(self.position + offset, mode="clip") for offset in (first, last + 1))
+        return np.asarray(high - low)
 
     def place(self, box: int) -> Iterator[Column]:
         """How far each segment lies before, or after, an element."""

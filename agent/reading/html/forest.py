@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 DEPTH = 6
-ROWS_AT_ONCE = 256
+ROWS_AT_ONCE = 64  # so that the arrays stay in the processor's cache
 
 
 @dataclass(frozen=True)

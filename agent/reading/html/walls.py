@@ -115,7 +115,7 @@ def _says(segments: Sequence[Segment], notice: re.Pattern[str]) -> bool:
 def _is_challenge(visit: Visit, signs: Signs) -> bool:
     return (
         (visit.is_titled(CHALLENGE_TITLE) and visit.size < 1500)
-        or (_says(visit.page, CHALLENGE) and visit.prose_besides(CHALLENGE) < 250)
+        or (visit.prose_besides(CHALLENGE) < 250 and _says(visit.page, CHALLENGE))
         or (signs.challenge and visit.size < 200)
     )
 
@@ -123,7 +123,7 @@ def _is_challenge(visit: Visit, signs: Signs) -> bool:
 def _is_teaser(visit: Visit, about: Metadata) -> bool:
     # An offer above the text is the site's header, and no gate.
     below = list(dropwhile(lambda segment: visit.main and segment is not visit.main[0], visit.page))
-    return (_says(below, PAYWALL) or about.for_subscribers) and visit.prose_besides(PAYWALL) < 1200
+    return visit.prose_besides(PAYWALL) < 1200 and (about.for_subscribers or _says(below, PAYWALL))
 
 
 def _is_login(visit: Visit) -> bool:
@@ -131,8 +131,8 @@ def _is_login(visit: Visit) -> bool:
     prose = visit.prose_besides(LOGIN)
     return (
         (visit.is_titled(LOGIN_TITLE) and prose < (700 if has_password else 100))
-        or (_says(visit.main, LOGIN) and prose < 300)
-        or ((has_password or _says(visit.page, LOGIN)) and not prose and visit.size < 150)
+        or (prose < 300 and _says(visit.main, LOGIN))
+        or (not prose and visit.size < 150 and (has_password or _says(visit.page, LOGIN)))
     )
 
 

@@ -64,6 +64,10 @@ def update(sql: Sql, job_id: str, /, **columns: Any) -> bool:
     )
 
 
+def remove(sql: Sql, job_id: str) -> None:
+    sql.run("DELETE FROM jobs WHERE id = ?", job_id)
+
+
 def revisions(sql: Sql, job_ids: list[str]) -> dict[str, int]:
     rows = sql.rows(f"SELECT id, revision FROM jobs WHERE id IN ({marks(job_ids)})", *job_ids)
     return {row["id"]: row["revision"] for row in rows}

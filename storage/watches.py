@@ -4,9 +4,9 @@ import json
 import secrets
 from typing import Any, Literal
 
-from agent.watch.baseline import Baseline
 from pydantic import BaseModel, Field, field_validator
 
+from agent.watch.baseline import Baseline
 from storage.sql import Sql
 
 
@@ -30,6 +30,9 @@ class Watch(BaseModel):
     @classmethod
     def _from_json(cls, value: Any) -> Any:
         return json.loads(value) if isinstance(value, str) else value
+
+    def is_due(self, moment: float) -> bool:
+        return self.due_at is not None and self.due_at <= moment
 
 
 def add(sql: Sql, watch: Watch) -> Watch:

@@ -14,4 +14,4 @@ def serve(
 
     from bot.server import run_server
 
-    raise typer.Exit(run_server(settings, host, port))
+    run_server(settings, host, port)

@@ -48,7 +48,7 @@ def _end(
     outcomes.note(sql, job, report, error)
     if outcomes.is_silent(sql, job, report):
         spending.waive_if_free(sql, job.id)
-        sql.run("DELETE FROM jobs WHERE id = ?", job.id)
+        jobs.remove(sql, job.id)
         return
     jobs.update(sql, job.id, status=status, error=error, ended_at=sql.now(), worker=None)
     if report:

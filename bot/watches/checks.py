@@ -1,10 +1,9 @@
 """A check is a job in the watch's thread, so it has a job's order, limits and crash safety, but no voice."""
 
-from agent.watch.baseline import Baseline
-
 from adapters.chat import Notice
 from adapters.desk import Busy
 from agent.question import Question
+from agent.watch.baseline import Baseline
 from bot.chat import access
 from bot.chat.letters import queue_letter
 from bot.chat.origin import Asked
@@ -29,7 +28,7 @@ def watched_job(sql: Sql, watch: Watch) -> JobRecord:
 def begin_if_due(sql: Sql, settings: Settings, watch_id: str, tick: float) -> None:
     """However many workers call this, and however many checks were missed, it begins one."""
     watch, now = watches.get(sql, watch_id), max(sql.now(), tick)
-    if watch is None or watch.due_at is None or watch.due_at > now:
+    if watch is None or not watch.is_due(now):
         return
     try:
         begin(sql, settings, watch, now=now)
@@ -42,6 +41,9 @@ def begin_if_due(sql: Sql, settings: Settings, watch_id: str, tick: float) -> No
 def begin(sql: Sql, settings: Settings, watch: Watch, *, now: float, worker: str | None = None) -> str:
     """Gives the id of the check's job. With a `worker`, it runs in that one's foreground. Raises `Busy`."""
     job = jobs.get(sql, watch.check_id or "")
+    if worker and job and not job.over and job.worker is None:  # left by a server that may not come back
+        jobs.remove(sql, job.id)
+        job = None
     if job is None or job.over:
         job = admit(sql, settings, _check_job(sql, settings, watch, worker))
     due_at = watch.due_at or now

@@ -82,7 +82,7 @@ async def check(
         chosen, now = await store.read(lambda sql: (_chosen(sql, ids), sql.now()))
         if not chosen:
             notify(NO_WATCHES)
-        due = [watch for watch in chosen if not only_due or (watch.due_at or 0) <= now]
+        due = [watch for watch in chosen if not only_due or watch.is_due(now)]
         outcomes: list[_Outcome] = []
         for own_corpus, group in groupby(due, lambda watch: watch.corpus):
             together = list(group)

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from dbos import DBOS
 from dbos import error as dbos_error
 
-from adapters.chat import Chat, ChatError, Gone, Person
+from adapters.chat import Chat, ChatError, Gone, Person, Place
 from bot.chat.calls import insist
 from bot.chat.origin import Asked
 from bot.jobs.node import Node
@@ -61,7 +61,7 @@ class Timetable:
 
     async def check_if_due(self, watch_id: str, tick: float = 0.0) -> None:
         node = self._node
-        if reason := await self._why_gone(watch_id):
+        if reason := await self._why_gone(watch_id, tick):
             log.info("A watch has ended with its channel: %s", reason)
             await node.store.write(watches.remove, watch_id)
         await node.store.write(checks.begin_if_due, node.settings, watch_id, tick)
@@ -72,9 +72,9 @@ class Timetable:
         corpus = [str(path.resolve()) for path in self._node.settings.corpus]
         late = sql.now() - MISSED_AFTER_SECONDS
         return [
-            (watch, watch.due_at < late)
+            (watch, watch.is_due(late))
             for watch in watches.where(sql, "due_at IS NOT NULL")
-            if watch.due_at and watch.corpus in ([], corpus)
+            if watch.corpus in ([], corpus)
         ]
 
     async def _schedule(self, watch: Watch) -> None:
@@ -97,12 +97,12 @@ class Timetable:
                 self._node.signals.ring(WORK)
                 await self.sync()
 
-    async def _why_gone(self, watch_id: str) -> str | None:
+    async def _why_gone(self, watch_id: str, tick: float) -> str | None:
         """A watch that has nothing to say would never find out by posting."""
-        origin = await self._node.store.read(_first_origin, watch_id)
-        if origin and origin.place and (chat := self._chats.get(origin.place.platform)):
+        place = await self._node.store.read(_place_if_newly_due, watch_id, tick)
+        if place and (chat := self._chats.get(place.platform)):
             try:
-                await chat.find(origin.place, watch_id)
+                await chat.find(place, watch_id)
             except ChatError as error:
                 return str(error) if isinstance(error, Gone) else None
         return None
@@ -129,9 +129,12 @@ def _start(sql: Sql, watch_id: str, zone: str) -> None:
     checks.announce(sql, watch, f"{wording.promise(watch)} To end it, mention me here with the word unwatch.")
 
 
-def _first_origin(sql: Sql, watch_id: str) -> Asked | None:
+def _place_if_newly_due(sql: Sql, watch_id: str, tick: float) -> Place | None:
+    """A held watch is tried again and again, which must not use up the platform's rate."""
     watch = watches.get(sql, watch_id)
-    return Asked.of(checks.watched_job(sql, watch)) if watch and watch.origin else None
+    if watch and watch.origin and watch.outcome != "held" and watch.is_due(max(sql.now(), tick)):
+        return Asked.of(checks.watched_job(sql, watch)).place
+    return None
 
 
 async def _drop_old_ticks() -> None:

@@ -5,7 +5,9 @@ import pytest
 
 from bot.app import open_bot
 from bot.settings import Settings
+from bot.watches import checks
 from storage import watches
+from storage.store import open_store
 from tests.standins.chat import until
 from tests.standins.command import footnote, write_corpus
 from tests.standins.world import BUDGET, QUESTION
@@ -84,3 +86,15 @@ def test_what_a_server_found_meanwhile_is_shown_once(corpus):
     edit(corpus)
     asyncio.run(serve_one_check())
     assert [each["changed"] for each in outcomes() + outcomes()] == [True, False]
+
+
+def test_a_check_that_a_stopped_server_left_queued_does_not_block(corpus):
+    async def leave_one_queued(settings):
+        async with open_store(settings.data_dir) as store:
+            (watch,) = await store.read(watches.where, "1 = 1")
+            await store.write(checks.begin, settings, watch, now=0)
+
+    footnote("watch", "add", QUESTION, "--corpus", corpus)
+    asyncio.run(leave_one_queued(Settings()))
+    edit(corpus)
+    assert [each["changed"] for each in outcomes()] == [True]

@@ -7,6 +7,8 @@ from agent.reading.passages import Block
 from agent.reading.pdf.lines import SOFT_HYPHEN, Cell, Line, by_height
 from agent.reading.tables import is_header, merge_headers, row_text
 
+LONGEST_LABEL = 200  # a longer one is a column of prose that runs beside the table
+
 
 def has_figures(line: Line) -> bool:
     return not is_header([cell.text for cell in line])
@@ -41,7 +43,8 @@ class Grid:
     def _header(self) -> str:
         rows = by_height([cell for line in self._head for cell in line])
         spread = [self._spread(row) if row is not rows[-1] else self._under(row) for row in rows]
-        return row_text(merge_headers(spread)).replace(f"{SOFT_HYPHEN} ", "")[:600]
+        labels = [label if len(label) <= LONGEST_LABEL else "" for label in merge_headers(spread)]
+        return row_text(labels).replace(f"{SOFT_HYPHEN} ", "")[:600]
 
     def _spread(self, row: Line) -> list[str]:
         """A few headers over many columns, such as two years over four quarters, each cover their share."""

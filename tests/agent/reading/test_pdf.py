@@ -1,5 +1,6 @@
 import shutil
 import textwrap
+from dataclasses import replace
 
 import pypdfium2
 import pytest
@@ -12,6 +13,8 @@ from reportlab.platypus import Table
 
 from agent.reading.limits import NotRead
 from agent.reading.pdf import text as pdf_text
+from agent.reading.pdf.grid import Grid
+from agent.reading.pdf.lines import Cell
 from agent.reading.pdf.text import read_pdf
 from tests.standins.documents import pdf
 
@@ -90,6 +93,20 @@ def test_rows_keep_their_cells_and_on_the_next_page_their_header(order):
     document = read_pdf(pdf(*(drawn(*sorted(page, key=order)) for page in pages)))
     assert "Port 2 | 1,002 | 7.5\nPort 3 |  | 7.5" in document.text
     assert (document.passages[-1].page, document.passages[-1].context) == (2, "Port | Cargo (kt) | Depth (m)")
+
+
+def test_prose_beside_a_table_is_no_part_of_its_header():
+    prose = Cell("The harbour board has long wanted to deepen the northern channel, and", 300, 550, 0, 10)
+    rows = [("Port", "Cargo"), ("name", "in"), ("only", "kt"), ("North", "12"), ("South", "14")]
+    lines = [
+        [
+            Cell(name, 50, 80, y, 10),
+            Cell(value, 150, 180, y, 10),
+            replace(prose, text=f"{prose.text} {name}", bottom=y),
+        ]
+        for y, (name, value) in zip(range(700, 0, -12), rows, strict=False)
+    ]
+    assert Grid(lines).header == "Port name only | Cargo in kt"
 
 
 def test_a_table_that_is_printed_sideways_keeps_its_rows():

@@ -232,7 +232,7 @@ def _link(citation: Citation) -> str | None:
 
 
 def _quote(citation: Citation) -> Piece:
-    return piece("quote", f"“{one_line(citation.quote)}”")
+    return piece("quote", one_line(wording.quote_text(citation)))
 
 
 def _labelled(label: str, value: str) -> str:

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import typer
 
@@ -79,7 +79,7 @@ def _choice(subject: str, names: dict[str, str]) -> str:
 def _ask_and_keep(
     variables: list[str],
     check: diagnosis.Check,
-    alone: dict[str, object],
+    alone: Mapping[str, object],
     before_test: Callable[[str], None] = lambda value: None,
 ) -> None:
     """`alone` overrides the settings, so that only what was just entered is tried."""

@@ -16,6 +16,7 @@ from agent.fencing import fenced, neutralised
 from agent.library import Library
 from agent.question import Question
 from agent.report.markdown import escape
+from agent.report.wording import quote_text
 
 _READ_ONLY = ToolAnnotations(read_only_hint=True, open_world_hint=True)
 
@@ -81,7 +82,7 @@ class _Tools:
         job = await self._desk.job(job.id) or job
         if job.report is None:
             raise ToolError(job.error or "It was stopped.")
-        quotes = [f"[{n}] “{escape(cited.quote)}”" for n, cited in enumerate(job.report.citations, 1)]
+        quotes = [f"[{n}] {escape(quote_text(cited))}" for n, cited in enumerate(job.report.citations, 1)]
         return _result("\n\n".join([job.report.markdown, *quotes]), job.report.model_dump(mode="json"))
 
 

@@ -96,7 +96,8 @@ class _Network:
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         inputs = {wanted.name: known[wanted.name] for wanted in self._session.get_inputs()}
         mean: np.ndarray = np.atleast_2d(self._session.run(None, inputs)[0][0]).mean(axis=0)
-        return mean / (float(np.linalg.norm(mean)) or 1.0)
+        mean /= np.linalg.norm(mean) or 1.0
+        return mean
 
 
 def _in_folder(name: str) -> tuple[str, str] | None:

@@ -69,7 +69,8 @@ def _header_at(rows: Sequence[Row], top: int) -> tuple[Row, int, int]:
     above = row_text(rows[top - 1]).split(" | ") if top else []
     if "" in above and sum(map(bool, above)) > 1 and is_header(above):
         padded = [*above, *[""] * (len(rows[top]) - len(above))]
-        stack, first = [list(accumulate(padded, lambda left, own: own or left)), *stack], top - 1
+        spread: list[str] = list(accumulate(padded, lambda left, own: own or left))
+        stack, first = [spread, *stack], top - 1
     below = rows[top + 1 : top + 3]
     if len(below) == 2 and not below[0][0] and is_header(below[0]) and not is_header(below[1]):
         stack.append(below[0])

@@ -17,7 +17,7 @@ from agent.report.types import (
     Table,
     Verdict,
 )
-from agent.report.wording import shortened
+from agent.report.wording import shortened, table_header
 from agent.state import RunState
 
 LABEL_LENGTH = 100
@@ -119,15 +119,9 @@ def _statement(item: Item, citations: Citations) -> Statement:
         citations=numbers,
         check=item.check,
         quoted=item.quoted,
-        header=_header(item),
+        header=table_header(item.text, item.evidence[0].context) if item.quoted else "",
         calculated=bool(item.computations),
     )
-
-
-def _header(item: Item) -> str:
-    """A quoted row cannot be read without the names of its columns."""
-    above = item.evidence[0].context.rpartition(" > ")[2] if item.quoted else ""
-    return above if " | " in above and " | " in item.text and above not in item.text else ""
 
 
 def _sections(reviewed: Review, citations: Citations) -> list[Section]:

@@ -62,7 +62,7 @@ def _blocks(report: Report) -> Iterator[str]:
     for claim in report.claims:
         yield f"**{wording.VERDICTS[claim.verdict]}:** {escape(claim.claim)}"
         if claim.citation:
-            yield f"> “{escape(report.citations[claim.citation - 1].quote)}” [{claim.citation}]"
+            yield f"> {escape(wording.quote_text(report.citations[claim.citation - 1]))} [{claim.citation}]"
     for section in report.sections:
         yield from _section(section)
     if report.citations:

@@ -16,11 +16,25 @@ _CHECK_LABELS = {"supported": "", "inference": " (inference)", "unverified": " (
 
 def statement_text(statement: Statement) -> str:
     """A statement on one line, with its quotation marks and label but without its citation numbers."""
-    is_rows = statement.quoted and " | " in statement.text
-    text = " ".join((statement.text.replace("\n", " / ") if is_rows else statement.text).split())
-    header = f" ({' '.join(statement.header.split())})" if statement.header else ""
-    label = _CHECK_LABELS[statement.check] or (" (calculated)" if statement.calculated else "")
-    return (f"“{text}”" if statement.quoted else text) + header + label
+    text = (
+        _quotation(statement.text, statement.header) if statement.quoted else " ".join(statement.text.split())
+    )
+    return text + (_CHECK_LABELS[statement.check] or (" (calculated)" if statement.calculated else ""))
+
+
+def quote_text(citation: Citation) -> str:
+    return _quotation(citation.quote, table_header(citation.quote, citation.context))
+
+
+def table_header(quote: str, context: str) -> str:
+    """The names of the columns, if the quote is rows of a table without them."""
+    above = context.rpartition(" > ")[2]
+    return above if " | " in above and " | " in quote and above not in quote else ""
+
+
+def _quotation(text: str, header: str) -> str:
+    line = " ".join((text.replace("\n", " / ") if " | " in text else text).split())
+    return f"“{line}” ({' '.join(header.split())})" if header else f"“{line}”"
 
 
 def is_web_link(url: str) -> bool:

@@ -110,7 +110,8 @@ class Timetable:
 
 async def _zone(chat: Chat, person: Person) -> str:
     try:
-        return ZoneInfo(await insist(lambda: chat.time_zone(person), 5) or "UTC").key
+        name = await insist(lambda: chat.time_zone(person), 5)
+        return ZoneInfo(name or "UTC").key
     except (ChatError, LookupError, ValueError):
         return "UTC"
 

@@ -44,7 +44,7 @@ def _is_harmless(number: float, role: Role, counts: set[float]) -> bool:
         is_scale = 0 < number < math.inf and math.log10(number).is_integer()
         is_unit = number in COUNTS or any(math.isclose(number, each, rel_tol=3e-3) for each in CONVERSIONS)
         return is_scale or is_unit or (role == "divisor" and number in counts)
-    return number in {"term": TERMS, "bound": {0, 1}, "value": {0}}[role]
+    return number in TERMS if role == "term" else number == 0 or (role == "bound" and number == 1)
 
 
 class Literals:
@@ -89,7 +89,8 @@ class Literals:
             values = tuple(reading.value for reading in numeral.readings)
             written = text[numeral.start : numeral.end]
             if values and (written[0].isdigit() or values[0] > 12):  # "the two sums" is only a label
-                roles = self._roles(node, values[0], set()) if written == text.strip() else ["value"]
+                is_whole = written == text.strip()
+                roles: list[Role] = self._roles(node, values[0], set()) if is_whole else ["value"]
                 yield Written(node, written, values, frozenset(roles))
 
     def _roles(self, node: ast.AST, value: float, followed: set[str]) -> list[Role]:

@@ -69,9 +69,13 @@ def _header_at(rows: Sequence[Row], top: int) -> tuple[Row, int, int]:
     above = row_text(rows[top - 1]).split(" | ") if top else []
     if "" in above and sum(map(bool, above)) > 1 and is_header(above):
         padded = [*above, *[""] * (len(rows[top]) - len(above))]
-        spread: list[str] = list(accumulate(padded, lambda left, own: own or left))
-        stack, first = [spread, *stack], top - 1
+        stack, first = [list(accumulate(padded, _own_or_left)), *stack], top - 1
     below = rows[top + 1 : top + 3]
     if len(below) == 2 and not below[0][0] and is_header(below[0]) and not is_header(below[1]):
         stack.append(below[0])
     return merge_headers(stack), first, first + len(stack)
+
+
+def _own_or_left(left: str, own: str) -> str:
+    """A merged cell has its text only in its first column."""
+    return own or left

@@ -23,7 +23,9 @@ class Cutter:
         self._units = units(quote.passage.text)
         self._heading = pool.match(term_counts(quote.heading))
         self._wanted = [term for term, level in self._heading.items() if level < 1]
-        self._linked = [other.subject for other in chain if other.url != quote.url]
+        others = [other for other in chain if other.url != quote.url]
+        self._linked = [other.subject for other in others]
+        self._leads = [name for other in others for name in other.names if not pool.is_asked(name)]
         self._cosines = pool.point_cosines(quote) if pool.need.is_plain else []
 
     def cuts(self) -> list[str]:
@@ -34,10 +36,8 @@ class Cutter:
         enough = self._pool.share(met) + WORTH_A_SECOND_CUT * max(1 - self._pool.share(self._heading), 0.4)
         paragraph = self._units[runs[0].start].paragraph
         elsewhere = (run for run in runs if self._units[run.start].paragraph != paragraph)
-        if second := next(
-            (run for run in elsewhere if self._pool.share(met, self._match(run)) >= enough), None
-        ):
-            chosen.append(self._with_context(second))
+        adding = [run for run in elsewhere if self._pool.share(met, self._match(run)) >= enough]
+        chosen += map(self._with_context, adding[:1])
         return [self._text(run) for run in sorted(chosen, key=lambda run: run.start)]
 
     def _runs(self) -> list[Run]:
@@ -62,9 +62,10 @@ class Cutter:
             + 0.05 * (pool.need.kind == "name" and has_full_name)
             + 0.03 * min(echoes, 3)
             + 0.2 * any(subject.share_in(terms) == 1 for subject in self._linked)
+            + 0.05 * any(name.share_in(terms) == 1 for name in self._leads)
             + 0.3 * max(self._cosines[run.start : run.stop], default=0.0)
             - 0.04 * (len(run) - 1)
-            - 0.005 * run.start
+            - 0.005 * min(run.start, 5)
             - 0.4 * (self._units[run.start].is_label or text in self._quote.passage.context)
         )
 

@@ -4,10 +4,13 @@ from agent.models.quotes.candidates import Pool
 from agent.models.quotes.chain import Chain
 from agent.models.quotes.cutting import Cutter
 from agent.models.quotes.judging import absences, bears_on_question, gaps
+from agent.models.quotes.layout import units
+from agent.models.quotes.vocabulary import ASKS_FOR_SUMMARY
 from agent.report.draft import Draft, DraftStatement
 
 OPENING_PASSAGES = 3
 LEADING = 0.35  # the chance from which a quote is part of the answer, and not a further finding
+NO_SUMMARY = "These are excerpts, since a summary needs a model. Ask a question to get the passage on it."
 
 
 def draft_of(chain: Chain) -> Draft:
@@ -15,19 +18,17 @@ def draft_of(chain: Chain) -> Draft:
         return _openings(chain.pool)
     if not bears_on_question(chain):
         return Draft(gaps=absences(chain))
-    statements = [
-        [
-            DraftStatement(text=cut, passage_ids=[quote.id])
-            for cut in Cutter(chain.pool, quote, chain.quotes[:3]).cuts()
-        ]
-        for quote in chain.quotes
-    ]
+    draft = Draft(gaps=[NO_SUMMARY] if ASKS_FOR_SUMMARY.match(chain.pool.need.text) else gaps(chain))
     leading = max(len(chain.pool.need.sides), 1 + any(chance >= LEADING for chance in chain.chances[1:2]))
-    return Draft(
-        answer=[statement for cuts in statements[:leading] for statement in cuts],
-        findings=[statement for cuts in statements[leading:] for statement in cuts],
-        gaps=gaps(chain),
-    )
+    said: set[str] = set()
+    for position, quote in enumerate(chain.quotes):
+        cuts = Cutter(chain.pool, quote, chain.quotes[:3]).cuts()
+        openings = {units(cut)[0].text for cut in cuts}
+        if position < leading or not openings <= said:  # a long document repeats itself
+            part = draft.answer if position < leading else draft.findings
+            part += [DraftStatement(text=cut, passage_ids=[quote.id]) for cut in cuts]
+        said |= {unit.text for cut in cuts for unit in units(cut)}
+    return draft
 
 
 def _openings(pool: Pool) -> Draft:
@@ -39,5 +40,5 @@ def _openings(pool: Pool) -> Draft:
         answer=[
             DraftStatement(text=quote.passage.text.strip(), passage_ids=[quote.id]) for quote in supplied
         ],
-        gaps=["These are excerpts, since a summary needs a model. Ask a question to get the passage on it."],
+        gaps=[NO_SUMMARY],
     )

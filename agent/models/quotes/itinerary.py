@@ -7,10 +7,11 @@ from agent import cues
 from agent.models.quotes.chain import Chain
 from agent.models.quotes.judging import bears_on_question, gaps
 from agent.models.quotes.leads import further_queries
+from agent.reading.words import words
 from agent.state import RunState
 
 CALL_PREFIX = "quotes_"
-PAGES_BY_ROUND = (5, 4, 2)  # a round is a turn of searches, and a turn of reading what they found
+PAGES_BY_ROUND = (5, 5, 3)  # a round is a turn of searches, and a turn of reading what they found
 SEARCHES_BY_HOP = (3, 2)
 DEEP_FACTOR = 2
 REREAD_PAGES = 3
@@ -33,17 +34,31 @@ class Itinerary:
     def next_steps(self) -> list[Step]:
         """Empty when it is time to write."""
         if urls := self._pages_at_hand() or self._hits_to_read():
-            return [("read", {"url": url, "focus": self._need.focus}) for url in urls]
+            return [("read", {"url": url, "focus": self._focus()}) for url in urls]
         return [("search", {"query": query}) for query in self._queries()]
 
     def _made(self, tool: str) -> list[dict[str, Any]]:
         return [arguments for turn in self._turns for name, arguments in turn if name == tool]
 
+    def _focus(self) -> str:
+        """A page found by a hop may share nothing with the question but the name that led to it."""
+        if self._rounds() < 2:
+            return self._need.focus
+        searched = " ".join(query for turn in self._turns[-1:] for query in _queries_in(turn)).split()
+        leads = [word for word in searched if not self._need.terms.keys() >= set(words(word))]
+        return f"{self._need.focus}\n{' '.join(dict.fromkeys(leads))}"
+
+    def _already_read(self) -> set[str]:
+        """For the question as it stands."""
+        return {
+            read["url"] for read in self._made("read") if read["focus"].partition("\n")[0] == self._need.focus
+        }
+
     def _rounds(self) -> int:
         """Those since the question last changed."""
         count = 0
         for turn in self._turns:
-            queries = [arguments["query"] for name, arguments in turn if name == "search"]
+            queries = _queries_in(turn)
             count = 1 if self._need.text in queries else count + bool(count and queries)
         return count
 
@@ -57,24 +72,24 @@ class Itinerary:
             *(url for url, source in sources.items() if source.supplied),
             *[url for url in dict.fromkeys(cited) if url in sources][:REREAD_PAGES],
         ]
-        done = {read["url"] for read in self._made("read") if read["focus"] == self._need.focus}
+        done = self._already_read()
         failed = {url for url, source in sources.items() if source.status != "read"}
         return [url for url in dict.fromkeys(urls) if url not in done | failed | state.ledger.rejected_urls]
 
     def _hits_to_read(self) -> list[str]:
-        just_searched = any(name == "search" for turn in self._turns[-1:] for name, _ in turn)
+        just_searched = any(map(_queries_in, self._turns[-1:]))
         reads = [read["url"] for read in self._made("read")]
         # Pages that would not open are made up for once.
         sources = self._state.ledger.sources
         lost = [url for url in reads if url in sources and sources[url].status != "read"]
-        after_search = any(name == "search" for turn in self._turns[-2:-1] for name, _ in turn)
+        after_search = any(map(_queries_in, self._turns[-2:-1]))
         if just_searched:
             count = PAGES_BY_ROUND[min(self._rounds(), len(PAGES_BY_ROUND)) - 1] * self._scale
         elif after_search and self._rounds() == 1 and not self._chain.is_met:
             count = len(lost)
         else:
             return []
-        done = {read["url"] for read in self._made("read") if read["focus"] == self._need.focus}
+        done = self._already_read()
         return [url for url in self._chain.promising_hits() if url not in done][:count] if count else []
 
     def _queries(self) -> list[str]:
@@ -96,3 +111,7 @@ class Itinerary:
         if self._scale > 1 or not bears_on_question(chain) or gaps(chain):
             return False
         return state.ledger.sources[chain.quotes[0].url].supplied or (chain.is_met and not state.refresh)
+
+
+def _queries_in(turn: list[Step]) -> list[str]:
+    return [arguments["query"] for name, arguments in turn if name == "search"]

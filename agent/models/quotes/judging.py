@@ -4,15 +4,18 @@ from collections.abc import Sequence
 
 from agent.models.quotes.chain import MET, NAMED, Chain
 from agent.models.quotes.fitted import Features, chances
-from agent.models.quotes.vocabulary import YEAR
+from agent.models.quotes.vocabulary import MONTH_OR_YEAR
 from agent.reading.words import words
 
 CONFIDENT = 0.5
+LIKELY = 0.3
+UNLIKELY = 0.08
 HOPELESS = 0.04
 STANDS_OUT = 0.5  # the first quote's part of the chances of all passages
 TRACE = 0.3  # the share of a name that shows a passage to be about it at all
 PLAIN_SHARE = 0.7  # of a plain question, in one sentence
-LONG_SHARE = 0.4  # of any other question, in the first two quotes
+LIKELY_SHARE = 0.5  # the same, if an answer is likely
+LONG_SHARE = 0.4  # of any other question, in the first three quotes
 SAME_MEANING = 0.55  # the cosine of a sentence
 OTHER_TOPIC = 0.3  # the cosine of a passage
 
@@ -22,12 +25,13 @@ def bears_on_question(chain: Chain) -> bool:
         return False
     pool, on_subject = chain.pool, is_on_subject(chain)
     if not pool.need.is_plain or pool.need.sides:
-        return on_subject or pool.share(pool.met_by(chain.quotes[:2])) >= LONG_SHARE
+        return on_subject or pool.share(pool.met_by(chain.quotes[:3])) >= LONG_SHARE
     if min(_names_found(chain), default=1) < NAMED and confidence(chain) < CONFIDENT:
         return False
-    close = any(chain.fits[quote]["sentence_share"] >= PLAIN_SHARE for quote in chain.quotes)
+    enough = LIKELY_SHARE if confidence(chain) >= LIKELY else PLAIN_SHARE
+    close = any(chain.fits[quote]["sentence_share"] >= enough for quote in chain.quotes)
     in_its_words = chain.has_point(chain.quotes) and (chain.is_met or on_subject or close)
-    return in_its_words or (_point_cosine(chain) >= SAME_MEANING and confidence(chain) >= 2 * HOPELESS)
+    return in_its_words or (_point_cosine(chain) >= SAME_MEANING and confidence(chain) >= UNLIKELY)
 
 
 def _is_off_topic(chain: Chain) -> bool:
@@ -36,7 +40,8 @@ def _is_off_topic(chain: Chain) -> bool:
         return True
     if chain.is_settled or is_on_subject(chain):
         return False
-    cosines = chain.pool.cosines if chain.pool.need.is_english else {}
+    need = chain.pool.need
+    cosines = chain.pool.cosines if need.is_english and need.is_plain else {}
     return confidence(chain) < HOPELESS or all(cosines.get(quote, 1) < OTHER_TOPIC for quote in chain.quotes)
 
 
@@ -77,8 +82,8 @@ def confidence(chain: Chain) -> float:
 def gaps(chain: Chain) -> list[str]:
     if sides := chain.sides_without_quote():
         return [f"No source was found for {_listed([side.text for side in sides])}."]
-    if years := _absent_years(chain):
-        return [f"These are the closest passages found, and they do not mention {_listed(years)}."]
+    if dates := _absent_dates(chain):
+        return [f"These are the closest passages found, and they do not mention {_listed(dates)}."]
     touches = chain.has_point(chain.quotes) or chain.pool.need.sides
     if touches and (confidence(chain) >= CONFIDENT or _is_clear(chain)):
         return []
@@ -103,9 +108,12 @@ def absences(chain: Chain) -> list[str]:
     return [f"No passage that was read mentions {_listed(absent[:3])}."] if absent and pool.passages else []
 
 
-def _absent_years(chain: Chain) -> list[str]:
-    years = YEAR.findall(chain.pool.need.text)
-    return [year for year in years if all(year not in quote.terms for quote in chain.quotes)]
+def _absent_dates(chain: Chain) -> list[str]:
+    """A figure for another year or month reads just like the one that was asked for."""
+    dates = MONTH_OR_YEAR.findall(chain.pool.need.text)
+    return [
+        date for date in dates if not any(quote.terms.keys() >= set(words(date)) for quote in chain.quotes)
+    ]
 
 
 def _names_found(chain: Chain) -> list[float]:

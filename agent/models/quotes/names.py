@@ -7,10 +7,10 @@ from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Self
 
-from agent.models.quotes.vocabulary import REQUESTS
+from agent.models.quotes.vocabulary import MONTHS, REQUESTS
 from agent.reading.words import sentences, words
 
-_CAPITALISED = r"(?:[A-ZÀ-ÖØ-ÞĀ-ŽΑ-ΩА-Я](?:\.(?= ?[A-Z])|[\w&]*(?:[-'’](?!s\b)\w+)*))"
+_CAPITALISED = r"(?:[A-ZÀ-ÖØ-ÞĀ-ŽΑ-ΩА-Я](?:\.(?= ?[A-Z])|[\w&]*(?:[-'’](?!s\b|[a-z]+ed\b)\w+)*))"
 _JOINER = r"(?:['’]s)? (?:(?:of(?: the)?|de(?: la)?|del|von|van(?: der)?|da|du|&) )?"
 _NUMBER = r"(?: \d\d?(?:\.\d+)*(?![\w,%]| [A-Z]))"  # Apollo 11, Python 3.11
 _NAME = re.compile(
@@ -23,12 +23,7 @@ _NATIONALITY = re.compile(
     r"[A-Z][a-z]+(?:[ci]an|ean|man|ish|ese)|French|Dutch|Welsh|Greek|Swiss|United States|U\.?[SK]\.?"
 )
 _TITLE_EXTRAS = re.compile(r"\s*\(.*\)|(?:,| [-–—|·]) .*")
-_CALENDAR = frozenset(
-    words(
-        "January February March April May June July August September October November December "
-        "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
-    )
-)
+_CALENDAR = frozenset(words(f"{MONTHS} Monday Tuesday Wednesday Thursday Friday Saturday Sunday"))
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from agent.models.quotes.names import Name, names
 from agent.models.quotes.vocabulary import (
     Kind,
     alike,
+    describes_someone,
     is_english,
     kind_asked_for,
     optional_terms,
@@ -20,6 +21,7 @@ from agent.reading.words import words
 
 PLAIN_TERMS = 6
 MAX_SIDES = 4
+SYNONYMS_FOR = 3  # the first terms, which most often say what is wanted
 
 WORD = re.compile(r"\w+(?:[.,'’-]\w+)*")
 _CLAUSE = re.compile(
@@ -65,9 +67,9 @@ class Need:
     @cached_property
     def is_plain(self) -> bool:
         """It is short, and describes nothing by a clause such as "the city where she was born"."""
-        return len(self.written(self.terms.keys() - self.optional)) <= PLAIN_TERMS and not _CLAUSE.search(
-            self.text
-        )
+        if _CLAUSE.search(self.text) or (self.names and describes_someone(self.text)):
+            return False
+        return len(self.written(self.terms.keys() - self.optional)) <= PLAIN_TERMS
 
     @cached_property
     def is_english(self) -> bool:
@@ -96,7 +98,7 @@ class Need:
         """What to read a page for: the question, and other words in which its answer may be put."""
         if not self.terms:
             return "all of it"
-        others = [word for term in self.point if self.is_plain for word in alike(term).values()]
+        others = [word for term in self.point[:SYNONYMS_FOR] for word in alike(term).values()]
         return " ".join([self.text, *others])
 
     def about(self, side: Name) -> str:

@@ -30,11 +30,23 @@ _FOREIGN_FRAMING = re.compile(
 # An answer may have such a word, and does as well without it.
 _OPTIONAL = re.compile(
     r"(?<=\bhow )long\b|(?:(?<=\bI )|(?<=\bto )|(?<=\bwe ))(?:make|set up)\b|\b(?:takes?|need(?:s|ed)?)\b"
-    r"|(?<=\bwie )(?:lange?|hoch|groß|alt)\b",
+    r"|\b(?:supported|available)\W*$|(?<=\bwie )(?:lange?|hoch|groß|alt)\b",
     re.I,
+)
+_ROLES = (
+    "performer|singer|composer|author|writer|creator|director|producer|founder|owner|maker|manufacturer"
+    "|designer|developer|publisher|employer|star|actor|actress|member|spouse|wife|husband|sibling|brother"
+    "|sister|father|mother|child|son|daughter|birthplace"
+)
+_STANDS_FOR_A_NAME = re.compile(
+    rf"\b(?:{_ROLES}|(?<=the )(?:country|state|county|city|place|person|team|band))\b"
+)
+_ASKED_FOR = re.compile(
+    r"\b(?:(?:who|what) (?:is|was|are|were) (?:the |(?:(?! of )[^?])+?['’]s )|what |which )\w+", re.I
 )
 _ENGLISH = re.compile(r"\b(?:wh(?:at|ich|o|en|ere|y)|how|the|is|are|does|did|of)\b", re.I)
 _FOREIGN = re.compile(r"[^\W\0-\x7f]|\b(?:wer|wie|wann|wo|welche\w?|warum|ist|sind|der)\b", re.I)
+ASKS_FOR_SUMMARY = re.compile(r"\W*(?:please |can you )?summari[sz]e\b", re.I)
 REFERS_BACK = re.compile(
     r"(?:Its?|He|His|She|Her|They|Their|These|Such|That|This|Otherwise|However|But|Er|Sie|Es|Dies\w*)\b|[它他她其]"
 )
@@ -84,13 +96,12 @@ _ASKS_FOR: dict[Kind, re.Pattern[str]] = {
         r"^\W*(and )?(who|where)\b|\b(what|which) (city|country|state|company)\b|\b(wer|wo)\b|[谁誰]", re.I
     ),
 }
-YEAR = re.compile(r"(?<![\d.,])(?:1\d|20)\d\d(?![.,]?\d)")
-DATE = re.compile(
-    rf"{YEAR.pattern}|\b\d\d?\. [A-Z]|\d[月日]|\d:\d\d"
-    r"|\b(Jan|Febr)uar|\b(March|April|May|June|July|August|October|(Sept|Nov|Dec)ember|\w+day)\b"
-)
+MONTHS = "January|February|March|April|May|June|July|August|September|October|November|December"
+_YEAR = r"(?<![\d.,])(?:1\d|20)\d\d(?![.,]?\d)"
+MONTH_OR_YEAR = re.compile(rf"(?:(?:{MONTHS}) )?{_YEAR}")
+DATE = re.compile(rf"{_YEAR}|\b({MONTHS}|\w+day)\b|\b\d\d?\. [A-Z]|\d[月日]|\d:\d\d")
 NUMBER = re.compile(
-    rf"(?<!\d)(?!{YEAR.pattern}(?! [a-z]+s\b))\d"  # "1998" is no amount, and "1998 seats" is
+    rf"(?<!\d)(?!{_YEAR}(?! [a-z]+s\b))\d"  # "1998" is no amount, and "1998 seats" is
     r"|\b(one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|twenty|thirty|forty|fifty"
     r"|hundred|thousand|million|billion|dozen|zwei|drei|vier|fünf|sechs|sieben|acht|neun|zehn|zwölf)\b"
     r"|[二两三四五六七八九十百千万]",
@@ -100,6 +111,11 @@ NUMBER = re.compile(
 
 def kind_asked_for(question: str) -> Kind | None:
     return next((kind for kind, pattern in _ASKS_FOR.items() if pattern.search(question)), None)
+
+
+def describes_someone(question: str) -> bool:
+    """As "Where was the author of Emma born?" does. "Who is the author of Emma?" only asks for her."""
+    return bool(_STANDS_FOR_A_NAME.search(_ASKED_FOR.sub("", question, count=1)))
 
 
 def is_english(question: str) -> bool:

@@ -28,6 +28,7 @@ def state_after(*questions):
         ("Compare the Petrel and the Fulmar.", ["Petrel", "Fulmar"]),
         ("What does sqlite3.connect do with --dry-run?", ["sqlite3.connect", "--dry-run"]),
         ('Who sang "too late for goodbyes" on May 5?', ["too late for goodbyes"]),
+        ("Is the Oslo-based Kim Jong-chul here?", ["Oslo", "Kim Jong-chul"]),
         ("Is Python 3.11 faster?", ["Python 3.11"]),
     ],
 )
@@ -48,6 +49,21 @@ def test_names(text, expected):
 )
 def test_sides(question, expected):
     assert [side.text for side in Need(question).sides] == expected
+
+
+@pytest.mark.parametrize(
+    ("question", "is_plain"),
+    [
+        ("Who is the author of Emma?", True),
+        ("Who is Jane Austen's sister?", True),
+        ("In which city is Acme?", True),
+        ("Where was the author of Emma born?", False),
+        ("Who is the sister of Emma's author?", False),
+        ("Who owns the yard that built the Petrel?", False),
+    ],
+)
+def test_a_question_that_describes_its_subject_is_not_plain(question, is_plain):
+    assert Need(question).is_plain == is_plain
 
 
 def test_a_word_frames_a_question_only_in_its_place():

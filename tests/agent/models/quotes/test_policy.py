@@ -57,6 +57,12 @@ async def test_a_name_that_it_finds_is_followed(thread):
     assert report.coverage.level == "good"
 
 
+async def test_a_page_found_by_a_hop_needs_no_word_of_the_question(thread, web):
+    home = "Lindqvist Steelworks makes girders in Torsby."
+    web.add(page("https://wiki.example/steel", "Lindqvist Steelworks", "Girders are heavy. " * 20, home))
+    assert says(await thread.ask("What is the address of the maker of the Skarvik Bridge?"), home)
+
+
 @pytest.mark.parametrize(
     "question",
     [
@@ -165,8 +171,9 @@ async def test_a_pasted_link_is_read_first(thread, web):
     assert web.queries == []
 
 
-async def test_a_request_for_a_summary_gets_excerpts_and_says_so(thread):
-    report = await thread.ask(f"Summarize this page {BRIDGE}")
+@pytest.mark.parametrize("what", [f"this page {BRIDGE}", "the Skarvik Bridge"])
+async def test_a_request_for_a_summary_gets_excerpts_and_says_so(thread, what):
+    report = await thread.ask(f"Summarize {what}")
     assert says(report, OPENED)
     assert "needs a model" in report.coverage.note
 
@@ -204,7 +211,7 @@ async def test_pages_that_will_not_open_are_made_up_for(thread, web):
     assert says(await thread.ask("When did the Skarvik Bridge open?"), OPENED)
 
 
-@pytest.mark.parametrize(("task", "searches", "pages"), [("research", 6, 11), ("deep", 11, 22)])
+@pytest.mark.parametrize(("task", "searches", "pages"), [("research", 6, 13), ("deep", 11, 26)])
 async def test_a_hopeless_question_keeps_to_its_allowance(thread, web, task, searches, pages):
     towns = [f"Town{first}{second}" for first in "abcdefgh" for second in "abcdefgh"]
     for index, town in enumerate(towns):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-import httpx
+import aiohttp
 
 
 def megabytes(pid: int, *, with_children: bool = True) -> float:
@@ -21,8 +21,8 @@ def megabytes(pid: int, *, with_children: bool = True) -> float:
 
 
 async def metric(address: str, name: str) -> float:
-    async with httpx.AsyncClient(trust_env=False, timeout=60) as client:
-        exposition = (await client.get(f"{address}/metrics")).text
+    async with aiohttp.request("GET", f"{address}/metrics") as response:
+        exposition = await response.text()
     return float(re.search(rf"^{name} (\S+)", exposition, re.MULTILINE)[1])
 
 

@@ -1,0 +1,51 @@
+import time
+from contextlib import closing
+
+import pytest
+
+from storage import transfer, watches
+from storage.store import DATABASE_FILE, connector, open_store
+from tests.contract.driver import Spot
+from tests.contract.researcher import BUILDER, FERRY, OPENING
+from tests.contract.slack_driver import open_driver
+from tests.contract.team import open_team
+from tests.standins.chat import until
+from tests.standins.postgres import database_url, postgres
+from tests.upgrades.record import RECORDINGS, restore
+
+__all__ = ["database_url", "postgres"]
+
+
+@pytest.fixture(params=sorted(RECORDINGS.iterdir()), ids=lambda recording: recording.name)
+async def team(request, tmp_path, database_url):
+    """Not started yet. For PostgreSQL, the recording has been through `footnote move`."""
+    data_dir = tmp_path / "data"
+    async with open_driver("socket") as driver, open_team(driver, tmp_path) as team:
+        restore(request.param, data_dir, driver.slack)
+        if database_url:
+            with closing(connector(data_dir, database_url)()) as target:
+                transfer.move(data_dir / DATABASE_FILE, target, quiet_seconds=0)
+        yield team
+
+
+async def test_this_version_goes_on_where_an_earlier_one_stopped(team, tmp_path, database_url):
+    driver = team.driver
+    roots = [message for message in driver.slack.workspace.messages if not message.thread]
+    watched, undelivered, in_flight = (Spot(root.channel, root.ts) for root in roots)
+    async with open_store(tmp_path / "data", database_url) as store:
+        (watch,) = await store.read(watches.where, "1 = 1")
+        await store.write(watches.update, watch.id, due_at=time.time() - 3600)  # whatever the date is now
+
+        await team.start_bot(database_url=database_url)
+
+        assert (await team.sees(FERRY.answer)).spot == undelivered
+        assert (await team.sees(OPENING.answer, 2)).spot == in_flight
+        await team.until(lambda: not team.working())
+        assert await until(lambda: store.read(watches.where, "outcome = 'unchanged'"))
+    assert len(team.model.requests) == 1  # the one that was in flight
+
+    await driver.click(team.reports()[0], "Show evidence")
+    await team.sees(f"“{OPENING.answer}")
+    assert (await team.ask(BUILDER, watched, mention=False)).spot == watched
+    assert OPENING.answer in team.prompt_for(BUILDER)
+    assert len(team.reports()) == 4

@@ -33,9 +33,9 @@ class QuoteMode:
             for index, (name, arguments) in enumerate(steps)
         ]
 
-    async def draft(self, state: RunState) -> Draft:
-        """The best quotes from the ledger as it is, for a run that has to end now."""
-        return await self._ranker.off_loop(lambda: draft_of(self.chain(state)), urgent=True)
+    async def draft(self, state: RunState, *, urgent: bool = True) -> Draft:
+        """The best quotes from the ledger as it is. A run that has to end cannot queue behind other jobs."""
+        return await self._ranker.off_loop(lambda: draft_of(self.chain(state)), urgent=urgent)
 
     def chain(self, state: RunState) -> Chain:
         return Chain(Pool(need_of(state), state.ledger, self._ranker), self._fitted)

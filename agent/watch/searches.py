@@ -113,7 +113,7 @@ class Lookout:
             for passage in await self._library.reader.excerpt(document, topic):
                 ledger.record_passage(document.url, passage)
         trial = RunState(question=Question(text=topic), topic=topic, today=self._state.today, ledger=ledger)
-        draft = await self._quotes.draft(trial)
+        draft = await self._quotes.draft(trial, urgent=False)
         quotes: dict[str, list[list[Line]]] = {}
         for said in [] if draft.gaps else draft.answer:
             for found in ledger.passages_behind(said.passage_ids):

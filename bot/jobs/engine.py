@@ -20,7 +20,7 @@ from bot.jobs.shift import Shift
 from bot.jobs.signals import FORGOT, WORK
 from bot.metrics import Metrics
 from bot.settings import Settings
-from storage import queue, workers
+from storage import jobs, queue, workers
 from storage.sql import StoreError
 from storage.sqlite import Sqlite
 
@@ -30,6 +30,7 @@ WORKFLOW = "job"
 # DBOS resumes only workflows of its own version. Keep this, and the shape of `_job`, across releases.
 VERSION = "1"
 DBOS_FILE = "dbos.db"
+SECONDS_BETWEEN_STEPS = 0.01
 _ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
 
@@ -39,6 +40,7 @@ class Engine:
         self._loop = loop
         self._metrics = metrics
         self._quarantine = asyncio.Lock()
+        self._turnstile = asyncio.Lock()
         self._tasks: dict[str, asyncio.Task[Any]] = {}
         self._broken: set[str] = set()  # DBOS itself failed on these, as it does on a full disk
         self._halted = False
@@ -52,9 +54,21 @@ class Engine:
 
     async def _job(self, job_id: str) -> None:
         shift = Shift(self._node, self._loop, self._metrics, self._quarantine, job_id)
-        while await DBOS.run_step_async({"name": "advance"}, shift.advance):
+
+        async def advance() -> bool:
+            await self._wait_for_turn(job_id)
+            return await shift.advance()
+
+        while await DBOS.run_step_async({"name": "advance"}, advance):
             pass
         await DBOS.run_step_async({"name": "deliver"}, shift.deliver)
+
+    async def _wait_for_turn(self, job_id: str) -> None:
+        """Jobs that were asked together would else take each step together, and stall the event loop."""
+        if self._turnstile.locked() and (job := await self._node.recall(jobs.get, job_id)) and job.stopping:
+            return
+        await self._turnstile.acquire()
+        asyncio.get_running_loop().call_later(SECONDS_BETWEEN_STEPS, self._turnstile.release)
 
     def start(self) -> None:
         self._node.repeat(self._dispatch, 0.5, on=WORK)

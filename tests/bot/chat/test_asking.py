@@ -137,7 +137,7 @@ async def test_deep_private_and_fact_check(bot, chat, loop):
         ("stop", "verify"),
     ]
     assert private.place == place("dm-ada")
-    assert private.content.actions == checked.content.actions == ["evidence", "watch"]
+    assert (private.content.actions, checked.content.actions) == (["evidence", "watch"], ["evidence"])
 
 
 async def test_a_private_question_never_falls_back_to_the_channel(bot, chat, loop):

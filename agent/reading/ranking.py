@@ -63,7 +63,7 @@ class Ranker:
         scores = bm25(focus, list(map(_searchable, passages)), title)
         top = max(scores, default=0.0) or 1.0
         scores = [score / top for score in scores]
-        if len(passages) < 2 or not focus.strip():
+        if min(len(passages), embedded) < 2 or not focus.strip():
             return scores
         best = sorted(range(len(passages)), key=lambda index: -scores[index])[:embedded]
         cosines = self.similarities(focus, [in_context(passages[index], title) for index in best])

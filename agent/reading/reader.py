@@ -22,6 +22,7 @@ from agent.reading.web.guard import Guard, Network
 from agent.reading.web.pages import Pages
 from agent.reading.web.tavily import TAVILY_URL
 
+ONE_PASSAGE = 1_200  # characters, with its context
 TABLE_PAGES = 2  # of an excerpt, that pdfplumber looks at
 
 log = logging.getLogger(__name__)
@@ -65,8 +66,9 @@ class Reader:
         self, document: Document, focus: str = "", pages: str = "", max_chars: int = 6000
     ) -> list[Passage]:
         """Best first, or from the start if there is no focus. Raises `InputError` for bad `pages`."""
-        # The embedding model is the dearest part of a read, so it sees about twice as many as will fit.
-        embedded = min(max(max_chars // 350, 2), EMBEDDED_PASSAGES)
+        # The embedding model is the dearest part of a read. It sees about twice as many as will fit,
+        # and none where there is room for just one, which is the lot of a page that hardly fits.
+        embedded = min(max_chars // 350, EMBEDDED_PASSAGES) if max_chars > ONE_PASSAGE else 0
         chosen = within(await best_first(self._ranker, document, focus, pages, embedded), max_chars)
         return within(await self._with_ruled_tables(document, chosen), max_chars)
 

@@ -58,7 +58,7 @@ _NEXT = re.compile(r"\s*(.{0,16})")
 def words(text: str) -> list[str]:
     """The content words, folded and stemmed. Scripts without spaces give overlapping pairs of characters."""
     found = []
-    for run, token in _TOKEN.findall(unicodedata.normalize("NFKC", text).casefold()):
+    for run, token in _TOKEN.findall(unicodedata.normalize("NFKC", text).casefold().replace("\xad", "")):
         if run:
             for part in filter(None, _PARTICLES.split(run)):
                 found += [part[start : start + 2] for start in range(max(len(part) - 1, 1))]

@@ -8,6 +8,7 @@ from agent.fencing import fenced, neutralised, source_lines
 from agent.library import Library
 from agent.reading.document import Document, Passage
 from agent.reading.excerpt import within
+from agent.reading.reader import ONE_PASSAGE
 from agent.reading.walls import advice
 from agent.reading.words import words
 from agent.report.wording import is_web_link, shortened, source_name
@@ -17,7 +18,6 @@ from agent.tools.room import CHARS_PER_READ
 from agent.tools.search import DESCRIBED_HITS
 from agent.tools.tool import Refusal, Run, Tool
 
-WHOLE_PASSAGE = 1_200  # however small its share, a source shows its best passage uncut
 ROOMY = 2_500  # with this share, a source also shows its outline and more links
 
 
@@ -83,11 +83,11 @@ class Read(Tool[ReadArguments]):
         self, document: Document, arguments: ReadArguments, focus: str, room: int, run: Run
     ) -> list[Passage]:
         reader = self._library.reader
-        passages = await reader.excerpt(document, focus, arguments.pages, max(room, WHOLE_PASSAGE))
+        passages = await reader.excerpt(document, focus, arguments.pages, max(room, ONE_PASSAGE))
         if not passages and (not run.state.quoting or _is_supplied(document.url, run.state)):
             # "Summarise this" shares no word with its document, and nor does a focus in another language.
-            passages = await reader.excerpt(document, "", arguments.pages, max(room, WHOLE_PASSAGE))
-        passages[1:] = within(passages, room)[1:]
+            passages = await reader.excerpt(document, "", arguments.pages, max(room, ONE_PASSAGE))
+        passages[1:] = within(passages, room)[1:]  # however small its share, the best is shown uncut
         if arguments.figures:
             descriptions, usage = await reader.describe_figures(document, arguments.pages, focus)
             run.state.budget.charge(usage)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel
@@ -50,10 +51,13 @@ class Tool(ABC, Generic[ArgumentsT]):
         """The observation for the model. Raises `Refusal`."""
 
     def spec(self) -> ToolSpec:
+        return ToolSpec(name=self.name, description=self.description, parameters=self.parameters)
+
+    @cached_property
+    def parameters(self) -> dict[str, Any]:
         schema = self.arguments.model_json_schema()
-        parameters = _flattened(schema, schema.get("$defs", {}))
-        parameters.pop("description", None)
-        return ToolSpec(name=self.name, description=self.description, parameters=parameters)
+        schema.pop("description", None)
+        return _flattened(schema, schema.get("$defs", {}))
 
 
 def _flattened(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:

@@ -70,7 +70,7 @@ class Toolbox:
 def parsed_arguments(tool: Tool[Any], call: ToolCall) -> Any:
     try:
         given = json.loads(call.arguments or "{}", strict=False)
-        return tool.arguments.model_validate(_tidied(given, tool.spec().parameters))
+        return tool.arguments.model_validate(_tidied(given, tool.parameters))
     except ValidationError as error:
         faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5]]
         raise Refusal(f"Bad arguments for `{tool.name}`. {'; '.join(faults)}. Call it again.") from None

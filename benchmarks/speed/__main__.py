@@ -48,7 +48,7 @@ async def timed(world: World, ask: contenders.Ask, questions: list[str], **optio
     world.renew()
     started = time.monotonic()
     answers = await ask(questions, **options)
-    return Round(time.monotonic() - started, answers, world.visits)
+    return Round(time.monotonic() - started, answers, list(world.visits))
 
 
 async def measure(name: str, world: World, start: Start, singles: int) -> tuple[float, float]:
@@ -80,9 +80,11 @@ async def measure_extras(world: World, one_question: float) -> None:
             f"fetches, {again.facts(CASES)} fact, {again.seconds:.2f} s"
         )
         world.throttled = True
-        quoted = await timed(world, ask, [CASES[7].question])
+        quoted = [await timed(world, ask, [case.question]) for case in CASES]
         world.throttled = False
-        print(f"  every call gets 429: {quoted.facts(CASES)} fact quoted after {quoted.seconds:.2f} s")
+        answers, facts = sum(any(each.answers) for each in quoted), sum(each.facts(CASES) for each in quoted)
+        slowest = max(each.seconds for each in quoted)
+        print(f"  every call gets 429: {answers} quoted answers with {facts} facts, within {slowest:.2f} s")
 
 
 async def main() -> None:

@@ -26,6 +26,8 @@ def rival_figure(ours: Term, alignment: Alignment) -> Rival | None:
     """A different figure that the evidence gives for what the claim says `ours` is."""
     subject = _subject(ours, alignment.terms)
     owners = [(match, own) for match in alignment.ranked for own in match.found.get(ours, [])]
+    if any(_stands_in(alignment.text, match.line.text) for match, _ in owners):
+        return None
     rivals = []
     for match in alignment.ranked[:_LINES_SEARCHED]:
         is_another_row = match.line.row and match.repeated.isdisjoint(match.line.row)
@@ -121,6 +123,11 @@ def likeness(ours: list[Term], claim: list[Term], theirs: list[Term], line: list
     """How alike the surroundings of two runs of terms are, from 0 to 4."""
     pairs = zip(surroundings(ours, claim), surroundings(theirs, line), strict=True)
     return sum((1 if mine.isalnum() or len(mine) > 1 else 0.5) for mine, other in pairs if mine == other)
+
+
+def _stands_in(claim: str, line: str) -> bool:
+    """Word for word, so that each of its figures is where the source has it."""
+    return f" {' '.join(claim.split())} " in f" {' '.join(line.split())} "
 
 
 def _excludes(ours: Term, theirs: Term) -> bool:

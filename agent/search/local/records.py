@@ -81,7 +81,12 @@ def _text(field: Any) -> str:
         return "\n\n".join(filter(None, (_text(part) for part in field if not isinstance(part, list))))
     if field is None or isinstance(field, dict | bool):
         return ""
-    return INVISIBLE.sub("", str(field).replace("\r\n", "\n")).strip()
+    return INVISIBLE.sub(_unless_a_break_hint, str(field).replace("\r\n", "\n")).strip()
+
+
+def _unless_a_break_hint(found: re.Match[str]) -> str:
+    """These two hide no text, and a quote without them would not be found in the user's file."""
+    return found[0] if found[0] in "\u200b\xad" else ""
 
 
 def _document(parts: list[dict[str, str]]) -> Document:

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agent.reading.words import words
 from agent.search.local.records import read_records
 
 RECORDS = [
@@ -71,6 +72,13 @@ def test_bad_lines_are_named_and_the_rest_is_kept():
 def test_a_date_is_kept_and_broken_characters_are_not():
     (document,), _ = read_records(rb'{"url": "u", "text": "half \ud83d\u0000 a smile", "date": "2024-03-05"}')
     assert (document.text, document.published) == ("half  a smile", date(2024, 3, 5))
+
+
+def test_break_hints_stay_so_that_quotes_are_verbatim_but_hidden_text_goes():
+    hinted = "Place de la \u200bCon\xadcorde"
+    (document,), _ = read_records(json.dumps({"url": "u", "text": f"{hinted}\U000e0041"}).encode())
+    assert document.text == hinted
+    assert words(hinted) == words("Place de la Concorde")
 
 
 JUNK = st.lists(

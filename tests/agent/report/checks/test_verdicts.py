@@ -19,6 +19,10 @@ TIMEOUT = (
 SAID = 'The minister said the plan was "bold but entirely affordable" on 5 May 2024.'
 
 TRUE = [
+    (
+        "Default size of the pool is min(32, cores + 4).",
+        "Changed in version 3.8: Default size of the pool is min(32, cores + 4).",
+    ),
     ("Norvik bought Brandt for $4.2bn.", DEAL),
     ("Brandt was acquired by Norvik in 2021.", DEAL),
     ("In March 2021 Norvik paid about $4 billion to acquire Brandt.", DEAL),

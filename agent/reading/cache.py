@@ -107,6 +107,5 @@ class CachingLoader:
 def _size(page: CachedPage) -> int:
     """The text is held twice, whole and in passages, at up to two bytes a character."""
     document = page.document
-    return (
-        4 * len(document.text) + 500 * (len(document.passages) + len(document.links)) + len(document.original)
-    )
+    texts = 4 * len(document.text) + 2 * len(document.margins)
+    return texts + 500 * (len(document.passages) + len(document.links)) + len(document.original)

@@ -54,6 +54,7 @@ class Document(BaseModel):
     outline: list[str] = []
     links: list[Link] = []
     page_count: int | None = None
+    margins: str = ""  # a web page's other text: a watch looks there before it calls a quote withdrawn
     # A PDF keeps its bytes, since its tables and figures are extracted only from the pages that get chosen.
     original: bytes = Field(default=b"", exclude=True, repr=False)
 

@@ -54,7 +54,9 @@ class Revision:
             return Successor(heir, self._differences(line, heir))
         if kept:
             return Successor(kept[0], [])
-        return Successor(line, []) if _count(line, folded(self._document.text)) else None  # now a heading
+        # It may have become a heading, or an edit nearby may have tipped it out of the main text.
+        whole_page = folded(f"{self._document.text} {self._document.margins}")
+        return Successor(line, []) if _count(line, whole_page) else None
 
     def successors(self, findings: Iterable[Finding]) -> list[Successor | None]:
         return [self.successor(Line(finding.quote, finding.passage)) for finding in findings]

@@ -64,3 +64,13 @@ async def test_an_edited_record_and_a_new_one_are_found_in_a_corpus(watch, tmp_p
     write(RAISED, BUDGET, BUDGET.replace("is 4,731,902", "will be 8,000,000"))  # the second is a stale copy
     assert [change.after.url for change in (await watch.check()).changes] == [f"{ACCOUNTS}/2"]
     await corpus.aclose()
+
+
+async def test_a_quote_that_has_left_the_main_text_is_not_withdrawn(watch, web, reader):
+    watch.use(Library(reader=reader, providers=[web]))
+    with Site() as site:
+        await watch.add(f"{QUESTION} {site.add('/accounts', html(BUDGET))}")
+        site.add("/accounts", f"{html('Tours start at the gate.')}<aside><p>{BUDGET}</p></aside>")
+        assert (await watch.check()).message == "No change."
+        site.add("/accounts", html("Tours start at the gate."))
+        assert [change.kind for change in (await watch.check()).changes] == ["withdrawn"]

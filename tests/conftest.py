@@ -10,6 +10,8 @@ from unittest.mock import patch
 import pytest
 from hypothesis import settings
 
+from tests.standins.model import ModelServer
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -49,3 +51,10 @@ def own_folders(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with patch.dict(os.environ):  # a command loads .env into it
         yield
+
+
+@pytest.fixture
+def model():
+    """A scriptable model, which the settings name."""
+    with ModelServer() as server, patch.dict(os.environ, server.environment):
+        yield server

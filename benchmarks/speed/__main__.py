@@ -70,8 +70,8 @@ async def measure_extras(world: World, one_question: float) -> None:
     async with contenders.footnote(world) as ask:
         deep = await timed(world, ask, [DEEP_QUESTION], deep=True)
         print(
-            f"  deep, {len(BRANCHES)} branches: {deep.seconds:.2f} s, {deep.seconds / one_question:.2f} times "
-            f"one question, {deep.facts(BRANCHES)} facts"
+            f"  deep, {len(BRANCHES)} branches: {deep.seconds:.2f} s, "
+            f"{deep.seconds / one_question:.2f} times one question, {deep.facts(BRANCHES)} facts"
         )
         await timed(world, ask, [CASES[5].question], thread="followed")
         again = await timed(world, ask, [FOLLOW_UP], thread="followed")

@@ -1,15 +1,6 @@
 import pytest
 
-from tests.standins.model import ModelServer
 from tests.standins.world import Thread, Web
-
-
-@pytest.fixture
-def model(monkeypatch):
-    with ModelServer() as server:
-        for name, value in server.environment.items():
-            monkeypatch.setenv(name, value)
-        yield server
 
 
 @pytest.fixture

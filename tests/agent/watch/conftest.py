@@ -4,7 +4,6 @@ from agent.loop import Loop
 from agent.question import Question
 from agent.state import RunState
 from agent.watch.baseline import Baseline
-from tests.standins.model import ModelServer
 from tests.standins.world import QUESTION, Thread, Web
 
 
@@ -37,14 +36,6 @@ class Watch(Thread):
         if state.report.changes:
             self.memory = state.memory()
         return state.report
-
-
-@pytest.fixture
-def model(monkeypatch):
-    with ModelServer() as server:
-        for name, value in server.environment.items():
-            monkeypatch.setenv(name, value)
-        yield server
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.standins.command import FOOTNOTE, footnote, write_corpus
-from tests.standins.model import WRONG_KEY, ModelServer
+from tests.standins.model import WRONG_KEY
 from tests.standins.world import BUDGET, DIRECTOR
 
 DEAL = "Norvik acquired Müller for €4.2 billion."
@@ -31,14 +31,6 @@ def results(output):
 
 def verdicts(output):
     return [result["verdict"] for result in results(output)]
-
-
-@pytest.fixture
-def model(monkeypatch):
-    with ModelServer() as server:
-        for name, value in server.environment.items():
-            monkeypatch.setenv(name, value)
-        yield server
 
 
 def test_a_text_is_checked_against_a_corpus(tmp_path):

@@ -17,7 +17,7 @@ _FRAMING = re.compile(
     r"|\b(?:this|that|the|my|attached) (?:attached )?(?:attachment|document|article|pdf|link)\b"
     r"|\b(?:this|attached) (?:file|page|report|paper)\b|\b(?:called|named)\W*$"
     r"|\b(?:now|today|currently|still|exactly|actually|really|instead|only|shorter|summary|says?|mean[st]?"
-    r"|happens?|use[sd]?|gets?|compared?|versus|vs|same|share|respective(?:ly)?)\b",
+    r"|ever|happens?|use[sd]?|gets?|compared?|versus|vs|same|share|respective(?:ly)?)\b",
     re.I,
 )
 # Some of these are words of English too, so they count only in a question that is not.

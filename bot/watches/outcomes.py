@@ -1,9 +1,8 @@
 """What the end of a job means for a watch."""
 
-from agent.watch.baseline import Baseline
-
 from agent.report.types import Report
 from agent.state import RunState
+from agent.watch.baseline import Baseline
 from storage import watches
 from storage.jobs import JobRecord
 from storage.sql import Sql

@@ -177,6 +177,7 @@ def _facts(sql: Sql, watch: Watch) -> dict[str, str | None]:
         "question": first.question.text,
         "every": str(Schedule.model_validate_json(watch.schedule)),
         "due_at": datetime.fromtimestamp(watch.due_at or 0, UTC).isoformat(),
+        "checked_at": datetime.fromtimestamp(watch.checked_at, UTC).isoformat() if watch.checked_at else None,
         "outcome": watch.outcome,
     }
 

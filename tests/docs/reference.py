@@ -18,12 +18,12 @@ FIRST_OF_GROUP = {
     "data_dir": "The server",
 }
 SETTINGS_INTRODUCTION = """\
-A setting comes from the first of these that has it: the environment, `.env` in the current folder, the file that
-`NAME_FILE` names (for keys and tokens), and the system keyring, where `footnote setup` stores keys.
+A setting comes from the first of these that has it: the environment, `.env` in the current folder, the
+file that `NAME_FILE` names (for keys and tokens), and the system keyring, where `footnote setup` stores keys.
 Lists are comma-separated. The providers' keys and base URLs have litellm's names: see [Models](models.md)."""
 COMMANDS_INTRODUCTION = """\
-Results go to standard output, and progress and notices to standard error. The exit status is 0 when there is a
-result, even a report that found nothing, 1 for a failure, and 2 for wrong usage or settings."""
+Results go to standard output, and progress and notices to standard error. The exit status is 0 when there
+is a result, even a report that found nothing, 1 for a failure, and 2 for wrong usage or settings."""
 
 
 def settings_page():

@@ -33,7 +33,9 @@ class Cutter:
         runs = sorted(self._runs(), key=self._worth, reverse=True)
         chosen = [self._with_context(runs[0])]
         met = self._pool.match(term_counts(self._quote.heading) + term_counts(self._text(chosen[0])))
-        enough = self._pool.share(met) + WORTH_A_SECOND_CUT * max(1 - self._pool.share(self._heading), 0.4)
+        # One passage has to do with only one step of a longer question.
+        gain = WORTH_A_SECOND_CUT if self._pool.need.is_plain else WORTH_A_SECOND_CUT / 2
+        enough = self._pool.share(met) + gain * max(1 - self._pool.share(self._heading), 0.4)
         paragraph = self._units[runs[0].start].paragraph
         elsewhere = (run for run in runs if self._units[run.start].paragraph != paragraph)
         adding = [run for run in elsewhere if self._pool.share(met, self._match(run)) >= enough]

@@ -1,5 +1,6 @@
 """What is asked, and what the thread remembers."""
 
+from datetime import date
 from pathlib import Path
 from typing import Literal, Self
 
@@ -8,6 +9,7 @@ from pydantic import BaseModel
 from agent.errors import InputError
 from agent.report.ledger import Ledger
 from agent.report.types import Report
+from agent.search.filters import split_filters
 
 MAX_QUESTION_LENGTH = 4000
 
@@ -58,4 +60,5 @@ def checked_question(text: str) -> str:
             f"The question has {len(text):,} characters and the limit is {MAX_QUESTION_LENGTH:,}: "
             "shorten it, or attach the long part as a file."
         )
+    split_filters(text, date.today())  # a filter that makes no sense is refused before there is a job
     return text

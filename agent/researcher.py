@@ -53,14 +53,14 @@ class Researcher:
         tools: Sequence[Callable[..., Any]] = (),
         limits: Limits | None = None,
         embedding_model: str | None = "Xenova/all-MiniLM-L6-v2",
-        allow_networks: Sequence[str] = (),
+        allow_networks: str | Sequence[str] = (),
         index_dir: PathName | None = None,
     ) -> None:
         self._models = [models] if isinstance(models, str) else models
         self._search, self._tools, self._limits = search, tools, limits
-        self._corpus = list(map(Path, [corpus] if isinstance(corpus, str | PathLike) else corpus))
+        self._corpus = _paths(corpus)
         self._embedder = Embedder(embedding_model) if embedding_model else None
-        self._allow_networks = allow_networks
+        self._allow_networks = [allow_networks] if isinstance(allow_networks, str) else allow_networks
         self._index_dir = Path(index_dir) if index_dir else None
         self._threads: defaultdict[str, _Thread] = defaultdict(_Thread)
         self._shared_loop: Loop | None = None
@@ -71,12 +71,12 @@ class Researcher:
         *,
         thread: str | None = None,
         deep: bool = False,
-        files: Sequence[PathName] = (),
+        files: PathName | Sequence[PathName] = (),
         on_event: Callable[[Event], None] = lambda event: None,
     ) -> Report:
         """A question with the same `thread` as an earlier one is a follow-up to it."""
         asked = Question(text=question, task="deep" if deep else "research")
-        attached = [await asyncio.to_thread(File.at, Path(path)) for path in files]
+        attached = [await asyncio.to_thread(File.at, path) for path in _paths(files)]
         conversation = _Thread() if thread is None else self._threads[thread]
         surroundings = Surroundings(shelf=conversation.shelf, emit=on_event)
         async with conversation.turn, self._loop() as loop:
@@ -127,3 +127,7 @@ class Researcher:
         if not isinstance(self._models, Sequence):
             return self._models
         return ModelChain(self._models) if self._models else None
+
+
+def _paths(given: PathName | Sequence[PathName]) -> list[Path]:
+    return list(map(Path, [given] if isinstance(given, str | PathLike) else given))

@@ -47,6 +47,10 @@ def main() -> None:
     except (InputError, StoreError) as error:
         print(error, file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    except OSError as error:
+        subject = error.filename or "The output"
+        print(f"{subject} could not be used: {error.strerror or error}.", file=sys.stderr)
+        sys.exit(1)
 
 
 def _show_version(wanted: bool) -> None:

@@ -35,6 +35,7 @@ def ask(
         raise InputError("A question and --batch were both given: use one of them.")
     if output and any(output.resolve() == path.resolve() for path in filter(None, [batch, *(file or [])])):
         raise InputError(f"{output} is also an input, and would be overwritten: choose another path for -o.")
+    as_json = as_json or (output is not None and output.suffix.lower() in (".json", ".jsonl"))
     typed = sys.stdin.read() if question == ["-"] else " ".join(question or [])
     texts = read_questions(batch) if batch else [checked_question(typed)]
     asked = [

@@ -62,4 +62,4 @@ def history(
     if text := asyncio.run(look()):
         # Without the mark, Excel does not read UTF-8.
         with open_output(output, "utf-8-sig" if export == "csv" else "utf-8") as stream:
-            print(text, file=stream)
+            print(text, file=stream, flush=True)

@@ -80,7 +80,7 @@ async def check(
     """Whether all could be checked. One that cannot does not keep the others from it."""
     async with open_store(settings.data_dir, database_url(settings)) as store:
         chosen, now = await store.read(lambda sql: (_chosen(sql, ids), sql.now()))
-        if not chosen:
+        if not chosen and not only_due:
             notify(NO_WATCHES)
         due = [watch for watch in chosen if not only_due or watch.is_due(now)]
         outcomes: list[_Outcome] = []

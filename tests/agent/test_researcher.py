@@ -44,3 +44,9 @@ async def test_a_tool_of_ones_own_is_a_source(monkeypatch):
 async def test_a_tool_needs_a_docstring():
     with pytest.raises(InputError, match="docstring"):
         await Researcher(search=[], tools=[lambda: ""], embedding_model=None).run("Why?")
+
+
+def test_one_file_needs_no_list(tmp_path):
+    (tmp_path / "note.txt").write_text(BUDGET)
+    researcher = Researcher(search=[], embedding_model=None, allow_networks="127.0.0.1/32")
+    assert BUDGET in researcher.run_sync(QUESTION, files="note.txt").markdown

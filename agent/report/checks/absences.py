@@ -15,7 +15,7 @@ _QUOTATION = re.compile(
     r'"([^"]+)"|[“„]([^“”]+)[”“]|«([^»]+)»|「([^」]+)」|(?<!\w)[‘\']((?:\S+ ){2,}?\S+?)[’\'](?!\w)'
 )
 _OMISSION = re.compile(r"\.\.\.|…|\[[^\]]*\]")
-_IDENTIFIER = re.compile(r"\b[A-Za-z]\w*_\w+")
+_IDENTIFIER = re.compile(r"\b[\w.+-]+@[\w-]+(?:\.[\w-]+)+|\b[A-Za-z]\w*_\w+")
 _COUNTABLE = 12
 _QUARTER = "quarter"
 

@@ -67,7 +67,7 @@ _NUMERAL = rf"""(?<![a-z](?=[a-z]))(?:
   | (?P<words>(?:{_BELOW_100}|an?(?=\ (?:dozen|hundred|thousand|[mb]illion|trillion|decade)\b))
         (?:\ (?:dozen|hundred|thousand)\b(?:(?:\ and)?\ {_BELOW_100})?)*(?:\ and\ a\ half)?)
   | (?P<foreign>(?:{{foreign}})\b)))"""
-_AFTERNOON = re.compile(r"(?::\d\d)? ?p\.?m\b", re.IGNORECASE)
+_HALF_OF_DAY = re.compile(r"(?::\d\d)? ?([ap])\.?m\b", re.IGNORECASE)
 
 
 def numerals(text: str, language: str) -> Iterator[Numeral]:
@@ -80,9 +80,8 @@ def numerals(text: str, language: str) -> Iterator[Numeral]:
         if match["han"]:
             yield Numeral(*span, _han(written), "digits" if written[0].isdigit() else "words")
         elif match["hour"]:
-            hour = int(match["hour"])
-            afternoon = [Reading(hour % 12 + 12)] if _AFTERNOON.match(text, match.end()) else []
-            yield Numeral(*span, (Reading(hour), *afternoon))
+            hour, half = int(match["hour"]), _HALF_OF_DAY.match(text, match.end())
+            yield Numeral(*span, (Reading(hour % 12 + 12 * (half[1] in "pP") if half else hour),))
         elif match["year"] is not None:
             yield Numeral(*span, (Reading(2000 + int(written)), Reading(int(written))))
         elif match["odds"]:

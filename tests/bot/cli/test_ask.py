@@ -134,3 +134,19 @@ def test_a_quoted_row_comes_with_its_header(tmp_path):
     (tmp_path / "fares/fares.csv").write_text("Route,Minutes,Fare\nHarstad-Narvik,220,110\nBodo-Rost,95,60\n")
     printed = footnote("ask", "What is the fare on Harstad-Narvik?", "--corpus", "fares").out
     assert printed.replace("\\", "").startswith("“Harstad-Narvik | 220 | 110” (Route | Minutes | Fare) [1]")
+
+
+def test_a_bad_filter_is_wrong_usage_and_spares_the_output_file(tmp_path):
+    (kept := tmp_path / "kept.json").write_text("mine")
+    options = ["--corpus", write_corpus(tmp_path), "-o", kept]
+    assert footnote("ask", "Budget since:01/02/2024", *options).status == 2
+    assert kept.read_text() == "mine"
+    footnote("ask", QUESTION, *options)
+    assert json.loads(kept.read_text())["question"] == QUESTION
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a full disk")
+def test_a_full_disk_is_one_sentence_and_the_report_is_kept(tmp_path):
+    result = footnote("ask", QUESTION, "--corpus", write_corpus(tmp_path), "-o", "/dev/full")
+    assert result.status == 1 and result.err.endswith("No space left on device.\n")
+    assert BUDGET in footnote("history", "--show", "last").out

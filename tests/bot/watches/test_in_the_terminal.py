@@ -27,6 +27,7 @@ def outcomes(*options):
 
 
 def test_add_check_list_and_remove(corpus):
+    assert footnote("watch", "check", "--due") == (0, "", "")  # or cron would send mail
     assert BUDGET in footnote("watch", "add", QUESTION, "--every", "1d", "--corpus", corpus).out
     footnote("watch", "add", "How many loaves does the Halvorsen Bakery sell?", "--corpus", corpus)
     assert [each["changed"] for each in outcomes()] == [False, False]

@@ -150,6 +150,8 @@ CONTRADICTED = [
     ("The library is safe for threads.", "The library is unsafe for threads."),
     ("The key is required.", "The key isn't required."),
     ("The team has 20 members.", "The team has 19 members."),
+    ("The shop opens at 9:30 a.m.", "The shop opens at 9:30 p.m."),
+    ("The shop closes at 12 am.", "The shop closes at 12 pm."),
     ("The low was 5°C.", "The low was -5°C."),
     ("More than 60% of voters agreed.", "Less than 60% of voters agreed."),
     ("tomllib is new in Python 3.1.", "tomllib is new in Python 3.11."),
@@ -163,6 +165,8 @@ CONTRADICTED = [
     ("The API supports CSV.", "The API does not support XML or CSV."),
 ]
 NOT_FOUND = [
+    ("The shop opens at 9 pm.", "The shop opens at 9 am."),
+    ("Write to care@norvik.example for a refund.", "Write to help@norvik.example for a refund."),
     ("Norvik makes the best turbines in the industry.", DEAL),
     ("Norvik sued Brandt.", DEAL),
     ("Coffee lowers the risk of diabetes.", DEAL),

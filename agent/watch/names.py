@@ -6,12 +6,17 @@ from collections.abc import Iterable, Iterator
 
 from agent.report.checks import vocabulary
 from agent.report.checks.terms import Term
-from agent.watch.wordings import Difference, Wording, fit
+from agent.watch.succession import is_called_former, settings
+from agent.watch.wordings import Difference, Wording, fit, is_same
 
 _OPENING = re.compile(r"(?:^[\W\d]*|[.:!?|\"“]\W*)\Z")
 _INSIDE_A_SENTENCE = re.compile(r"(?<=[a-z,] )[^\W\d_]+|\b[a-z]+\b")
 _PEOPLE = re.compile(r"\w{4,}(?:[eo]rs|ists|ians|[ae]nts|ees|als|ics|men)")  # shoppers, officials
 _WITHIN_A_NAME = re.compile(r"\.? ?|[-'’]")
+_NEW_CLAUSE = re.compile(r"[,;.(–—]")
+_SIDE_BY_SIDE = re.compile(r"[,( ]*(?:[A-Z]\w*\W+|(?:and|or|in|at|near|of|the)\W+)*")  # a list or an address
+
+Name = tuple[Term, ...]
 
 
 class Spelling:
@@ -45,6 +50,57 @@ def replaced_names(old: Wording, new: Wording, spelling: Spelling) -> Iterator[D
                 yield Difference(before, after, term)
 
 
+def superseded_names(old: Wording, new: Wording, spelling: Spelling) -> Iterator[Difference]:
+    """ "Is Anna Berg" has become "is Jonas Holt, who succeeded Anna Berg"."""
+    ours, theirs = _names(old, spelling), _names(new, spelling)
+    newcomers = [name for name in theirs if not all(map(old.has, name))]
+    for name in ours:
+        mentions = [other for other in theirs if _is_one_name(name, other)]
+        rivals = [other for other in newcomers if other not in mentions]
+        if mentions and (rival := _usurper(name, old, mentions, rivals, new)):
+            newcomers.remove(rival)
+            yield Difference(
+                whole_name(name[-1], old, spelling), whole_name(rival[-1], new, spelling), name[-1]
+            )
+
+
+def _usurper(name: Name, old: Wording, mentions: list[Name], rivals: list[Name], new: Wording) -> Name | None:
+    place = _settings(name, old)
+    in_place = [rival for rival in rivals if place & _settings(rival, new)]
+    is_former = all(is_called_former(new.text, mention[0].start, mention[-1].end) for mention in mentions)
+    if is_former and not is_called_former(old.text, name[0].start, name[-1].end):
+        return min(in_place or rivals, key=lambda rival: len(_between(rival, mentions[0], new)), default=None)
+    if any(place & _settings(mention, new) for mention in mentions):
+        return None
+    return next((rival for rival in in_place if all(_are_apart(rival, m, new) for m in mentions)), None)
+
+
+def _names(wording: Wording, spelling: Spelling) -> list[Name]:
+    terms = (term for term in _capitalised(list(wording.terms)) if spelling.is_name(term, wording.text))
+    return list(dict.fromkeys(tuple(_run(term, wording)) for term in terms))
+
+
+def _is_one_name(ours: Name, theirs: Name) -> bool:
+    """Anna Berg is also Dr. Berg, but not Peter Berg."""
+    short, long = sorted((ours, theirs), key=len)
+    proper = [term for term in short if term.text.lower() not in vocabulary.TITLES]
+    return all(any(is_same(term, other) for other in long) for term in proper)
+
+
+def _settings(name: Name, wording: Wording) -> set[tuple[str, ...]]:
+    return settings(wording.text, name[0].start, name[-1].end)
+
+
+def _between(one: Name, other: Name, wording: Wording) -> str:
+    return wording.text[min(one[-1].end, other[-1].end) : max(one[0].start, other[0].start)]
+
+
+def _are_apart(one: Name, other: Name, wording: Wording) -> bool:
+    """Unlike "Labour politician Anna Berg" or "Portugal, in Lisbon"."""
+    gap = _between(one, other, wording)
+    return bool(_NEW_CLAUSE.search(gap)) and not _SIDE_BY_SIDE.fullmatch(gap)
+
+
 def _replaces(rival: Term, new: Wording, term: Term, old: Wording, spelling: Spelling) -> bool:
     are_names = spelling.is_name(term, old.text), spelling.is_name(rival, new.text)
     if all(are_names):
@@ -67,7 +123,9 @@ def _run(term: Term, wording: Wording) -> list[Term]:
     terms = _capitalised(list(wording.terms))
 
     def are_joined(index: int) -> bool:
-        return bool(_WITHIN_A_NAME.fullmatch(wording.text, terms[index].end, terms[index + 1].start))
+        word, gap = terms[index].text, wording.text[terms[index].end : terms[index + 1].start]
+        ends_sentence = gap == ". " and len(word) > 3 and word.lower() not in vocabulary.TITLES
+        return bool(_WITHIN_A_NAME.fullmatch(gap)) and not ends_sentence
 
     first = last = terms.index(term)
     while first and are_joined(first - 1):

@@ -10,7 +10,7 @@ from agent.library import Library
 from agent.reading.document import Document, Passage
 from agent.reading.ranking import Ranker
 from agent.report.types import Change
-from agent.report.wording import source_name
+from agent.report.wording import shortened, source_name
 from agent.tools.read import present
 from agent.tools.tool import Run
 from agent.watch.baseline import Finding, WatchedPage
@@ -110,12 +110,18 @@ class Revalidation:
         is_deleted = document.status == "not_found" and page.misses >= GONE_AFTER_NOT_FOUND
         reason = (document.reason or document.status).rstrip(".")
         if not is_deleted and document.read_at - page.missing_since < GONE_AFTER:
-            self._progress.unchecked.append(f"{source_name(page.url)} ({reason})")
+            self._progress.unchecked.append(f"{_named(page)} ({reason})")
             return []
         page.is_gone = True
         self._run.state.ledger.record_document(document)
         note = f"It could not be read since {page.missing_since:%Y-%m-%d}. {reason[0].upper()}{reason[1:]}."
         return [Change(kind="gone", said=standing[0].said, before=citation(standing[0], page), note=note)]
+
+
+def _named(page: WatchedPage) -> str:
+    """The site alone does not tell which of its pages is meant."""
+    site = source_name(page.url)
+    return site if page.title in ("", site) else f"“{shortened(page.title, 60)}” at {site}"
 
 
 def _repeats(change: Change, other: Change) -> bool:

@@ -56,7 +56,7 @@ def _headline(changes: list[Change]) -> str:
     parts += [counted(len(rest), "more change")] if (rest := values[VALUES_IN_MESSAGE:]) else []
     kinds = [change.kind for change in changes]
     parts += [counted(kinds.count(kind), noun) for kind, noun in _COUNTED.items() if kind in kinds]
-    return f"{'The answer has changed' if values else 'An update'}: {'; '.join(parts)}."
+    return f"{'A cited passage has changed' if values else 'An update'}: {'; '.join(parts)}."
 
 
 def _values(change: Change) -> str:

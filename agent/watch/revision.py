@@ -95,8 +95,10 @@ class Revision:
         return [each for each in found if each.new or not any(other.has(each.term) for other in nearby)]
 
     def _runs_around(self, at: int) -> Iterator[Line]:
-        """The line alone, and joined to its fresh neighbours."""
+        """The line alone, and joined to its fresh neighbours unless each of those has a forerunner."""
         yield self._new[at]
+        if any(at in now and len(was) == len(now) for was, now in self._edits):
+            return
         for length in range(2, LONGEST_SPLIT + 1):
             for first in range(at - length + 1, at + 1):
                 if all(index in self._fresh for index in range(first, first + length)):

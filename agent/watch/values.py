@@ -6,7 +6,10 @@ from itertools import pairwise
 
 from agent.report.checks import vocabulary
 from agent.report.checks.terms import Term
-from agent.watch.names import Spelling, replaced_names, whole_name
+from agent.report.checks.units import CURRENCIES
+from agent.watch.labels import replaced_labels
+from agent.watch.names import Spelling, replaced_names, superseded_names, whole_name
+from agent.watch.succession import is_called_former
 from agent.watch.wordings import Difference, Wording, fit, is_same
 
 _DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
@@ -16,13 +19,19 @@ _PENDING = re.compile(
     r"(?:announce|confirm|decide|disclose|determine|name|publish|reveal|schedule|set|known)(?:e?d)?)\b",
     re.IGNORECASE,
 )
+_FREE = re.compile(r"(?<!-)(?<!feel )\b(?:free(?: of charge)?|no (?:charge|cost|fee))\b(?!-)", re.IGNORECASE)
 _IN_A_LIST = re.compile(r",? (?:(?:and|or|&) )?")
 
 
 def differences(old: Wording, new: Wording, spelling: Spelling) -> list[Difference]:
     found = [*_figures(old, new), *replaced_names(old, new, spelling)]
+    found += [
+        each
+        for each in (*superseded_names(old, new, spelling), *replaced_labels(old, new))
+        if not any(other.old in each.old or other.new == each.new for other in found)
+    ]
     found = found or [*_swaps(old, new), *_other_digits(old, new), *_reversals(old, new)]
-    found = found or [*_announcement(old, new, spelling)]
+    found = found or [*_announcement(old, new, spelling), *_first_price(old, new)]
     return sorted(found, key=lambda each: each.term.start)
 
 
@@ -41,7 +50,7 @@ def _figures(old: Wording, new: Wording) -> list[Difference]:
         if term in lost:
             rivals = [other for other in free if _may_replace(other, term, new)]
         else:
-            rivals = _usurpers(term, new, free)
+            rivals = _usurpers(term, old, new, free)
         if rivals:
             rival = max(rivals, key=lambda other: (fit(term, other), _measure(other) == _measure(term)))
             free = [other for other in free if other is not rival]
@@ -60,12 +69,20 @@ def _may_replace(rival: Term, ours: Term, new: Wording) -> bool:
     return ours.kind == rival.kind or bool(fit(ours, rival))
 
 
-def _usurpers(ours: Term, new: Wording, gained: Sequence[Term]) -> list[Term]:
+def _usurpers(ours: Term, old: Wording, new: Wording, gained: Sequence[Term]) -> list[Term]:
     """Figures in the place of one that is still there: "is 5" has become "is 7, up from 5"."""
-    has_stayed = any(is_same(ours, other) and other.before == ours.before for other in new.figures)
-    if has_stayed or not ours.before or is_loose(ours):
+    mentions = [other for other in new.figures if is_same(ours, other)]
+    alike = [term for term in gained if _measure(term) == _measure(ours) and not is_loose(term)]
+    if is_loose(ours):
         return []
-    return [t for t in gained if (t.before, _measure(t)) == (ours.before, _measure(ours)) and not is_loose(t)]
+    is_former = bool(mentions) and all(
+        is_called_former(new.text, other.start, other.end) for other in mentions
+    )
+    if is_former and not is_called_former(old.text, ours.start, ours.end):
+        # "Extended from 1 to 15 March" is read as one span of days.
+        return alike or [other for other in mentions if len(other.days) > len(ours.days)]
+    has_stayed = any(other.before == ours.before for other in mentions)
+    return [] if has_stayed or not ours.before else [term for term in alike if term.before == ours.before]
 
 
 def _swaps(old: Wording, new: Wording) -> Iterator[Difference]:
@@ -115,15 +132,24 @@ def _announcement(old: Wording, new: Wording, spelling: Spelling) -> Iterator[Di
         yield from (Difference(pending[0], value, old.terms[0]) for value in (figures + names)[:1])
 
 
+def _first_price(old: Wording, new: Wording) -> Iterator[Difference]:
+    """A price for what used to be free."""
+    if old.terms and (free := _FREE.search(old.text)) and not _FREE.search(new.text):
+        amounts = (term.quantity for term in new.without(old) if term.quantity)
+        prices = [each.text for each in amounts if each.value and each.measure in CURRENCIES.values()]
+        term = next((term for term in old.terms if term.start >= free.start()), old.terms[-1])
+        yield from (Difference(free[0], price, term) for price in prices[:1])
+
+
 def _denials(wording: Wording) -> int:
     written = re.findall(r"[\w'’]+", wording.text.lower())
     return sum(w in vocabulary.NEGATORS or w == "without" or w.endswith(("n't", "n’t")) for w in written)
 
 
 def _as_written(term: Term, wording: Wording) -> str:
-    """With what clings to it: all of "10:30" or "3-2"."""
+    """With what clings to it: all of "10:30 pm" or "3-2"."""
     before = re.search(r"(?:\d+[:/–-])*\Z", wording.text[: term.start])
-    after = re.match(r"(?:[:/–-]\d+)*", wording.text[term.end :])
+    after = re.match(r"(?i)(?:[:/–-]\d+)*(?: ?[ap](?:m\b|\.m\.))?", wording.text[term.end :])
     assert before and after  # both match nothing too
     return f"{before[0]}{wording.text[term.start : term.end]}{after[0]}".strip()
 

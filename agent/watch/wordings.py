@@ -1,5 +1,7 @@
 """A sentence as a row of terms, compared with another by value."""
 
+import re
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -9,6 +11,7 @@ from agent.report.checks.terms import Term, parse
 from agent.watch.lines import folded
 
 _ENDINGS = ("", "s", "n", "an", "ian")  # Europe, European
+_OF_VERSIONS = re.compile(r"\b(?:versions?|releases?|firmware)\b", re.IGNORECASE)
 
 
 class Difference(NamedTuple):
@@ -71,7 +74,11 @@ def is_same(ours: Term, theirs: Term) -> bool:
 
 @lru_cache(maxsize=4096)
 def _parsed(text: str, language: str) -> tuple[Term, ...]:
-    return tuple(parse(text, language))
+    terms = parse(text, language)
+    for term in terms if _OF_VERSIONS.search(text) else []:
+        if term.quantity and re.fullmatch(r"\d+\.\d*[1-9]\d*", term.text):
+            term.quantity = replace(term.quantity, is_label=True)  # 2.10 comes after 2.9, and is not 2.1
+    return tuple(terms)
 
 
 @lru_cache(maxsize=4096)

@@ -53,6 +53,17 @@ async def test_a_change_is_reported_once_and_a_change_back_again(watch, web):
     assert summary(await watch.check()) == [("changed", "5,100,000 euros", "4,731,902 euros")]
 
 
+async def test_a_successor_is_reported_though_the_next_sentence_names_the_predecessor(watch, web):
+    said = "The harbour master of Skerrow Harbour is {}. She took over from {} in {}."
+    web.add(page(ROADS, "Skerrow Harbour", said.format("Ilse Maravich", "Tomas Okonde", 2021)))
+    await watch.add("Who is the harbour master of Skerrow Harbour?")
+    web.add(page(ROADS, "Skerrow Harbour", said.format("Petra Voss", "Ilse Maravich", 2026)))
+    report = await watch.check()
+    assert report.message.startswith("A cited passage has changed: Ilse Maravich → Petra Voss")
+    assert report.changes[0].after.quote == "The harbour master of Skerrow Harbour is Petra Voss."
+    assert not (await watch.check()).changes
+
+
 async def test_a_follow_up_sees_the_new_passage_and_not_the_old(watch, web):
     await watch.add()
     web.add(accounts(RAISED, DIRECTOR))
@@ -106,7 +117,9 @@ async def test_a_page_that_is_down_is_named_but_only_gone_after_two_days(watch, 
     for _ in range(5):
         report = await watch.check()
         assert not report.changes
-        assert report.message.startswith("No change was found. Could not check halvorsen.example (")
+        assert report.message.startswith(
+            "No change was found. Could not check “Halvorsen Observatory accounts” at halvorsen.example ("
+        )
     watch.baseline.pages[0].missing_since -= timedelta(days=3)
     assert "### Source gone" in (await watch.check()).markdown
     assert not (await watch.check()).changes

@@ -3,15 +3,18 @@
 import ctypes
 import math
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from statistics import mode
 
 import pypdfium2
 import pypdfium2.raw as pdfium
 
+from agent.reading.passages import one_line
+
 SOFT_HYPHEN = "\ufffe"  # how pdfium reports a hyphen at the end of a line
 WORD = re.compile(rf"[^\s{SOFT_HYPHEN}]+{SOFT_HYPHEN}?")
+LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
 LEADER = re.compile(r"(?: ?\.){4,}")
 LINE_HEIGHT = 1.15  # in font sizes
 CELL_GAP = 0.7  # in line heights
@@ -75,10 +78,7 @@ class _Characters:
         if len(self._text) != count:  # positions in the text must be those of the characters
             codes = (pdfium.FPDFText_GetUnicode(self._raw, index) for index in range(count))
             self._text = "".join(SOFT_HYPHEN if code == 2 else chr(min(code, 0x10FFFF)) for code in codes)
-        angles = (pdfium.FPDFText_GetCharAngle(self._raw, count * part // 8) for part in range(1, 8))
-        self._turns = Counter(round(max(angle, 0) / (math.pi / 2)) % 4 for angle in angles).most_common(1)[0][
-            0
-        ]
+        self._turns = mode(self._turns_at(count * part // 8) for part in range(1, 8))
 
     def cells(self) -> Iterator[Cell]:
         cell, starts = None, []
@@ -104,7 +104,17 @@ class _Characters:
         return cell
 
     def _words(self) -> Iterator[tuple[int, Cell]]:
-        for match in WORD.finditer(LEADER.sub(lambda dots: " " * len(dots[0]), self._text)):
+        text = LEADER.sub(lambda dots: " " * len(dots[0]), self._text)
+        for line in LINE.finditer(text):
+            start, end = line.span()
+            if self._is_sideways(start) and self._is_sideways(end - 1):
+                left, right, bottom, top = self._place(start)  # the letter's width is the line's height
+                yield start, Cell(one_line(line[0]), left, right, bottom, max(right - left, top - bottom, 1))
+            else:
+                yield from self._level_words(WORD.finditer(text, start, end))
+
+    def _level_words(self, matches: Iterator[re.Match[str]]) -> Iterator[tuple[int, Cell]]:
+        for match in matches:
             start, end = match.span()
             left, right, bottom, top = self._place(start)
             last_left, last_right, last_bottom, _ = self._place(end - 1)
@@ -133,6 +143,15 @@ class _Characters:
         for _ in range(self._turns):
             left, right, bottom, top = -top, -bottom, left, right
         return left, right, bottom, top
+
+    def _turns_at(self, index: int) -> int:
+        """In quarters of a circle."""
+        angle: float = pdfium.FPDFText_GetCharAngle(self._raw, index)
+        return round(max(angle, 0) / (math.pi / 2)) % 4
+
+    def _is_sideways(self, index: int) -> bool:
+        """As a stamp in the margin is, or the name of a narrow column or of a chart's axis."""
+        return (self._turns_at(index) - self._turns) % 2 == 1
 
     def _is_bold(self, index: int) -> bool:
         self._font.value = b""

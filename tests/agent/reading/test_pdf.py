@@ -180,3 +180,14 @@ WORDS = [
 def test_no_layout_loses_a_word(placed):
     document = read_pdf(pdf(drawn(*((20 + 190 * x, 700 - 13 * y, word) for x, y, word in placed))))
     assert sorted(document.text.replace("|", "").split()) == sorted(" ".join(w for _, _, w in placed).split())
+
+
+@pytest.mark.parametrize("angle", [90, -90])
+def test_sideways_text_keeps_its_words(angle):
+    def draw(canvas):
+        drawn(*((60, 780 - 14 * n, line) for n, line in enumerate(textwrap.wrap(LEFT, 70))))(canvas)
+        canvas.translate(25, 400)
+        canvas.rotate(angle)
+        canvas.drawString(0, 0, "Draft of 4 May, not for release")
+
+    assert read_pdf(pdf(draw)).text.endswith("any tide.\n\nDraft of 4 May, not for release")

@@ -87,6 +87,8 @@ class Read(Tool[ReadArguments]):
         if not passages and (not run.state.quoting or _is_supplied(document.url, run.state)):
             # "Summarise this" shares no word with its document, and nor does a focus in another language.
             passages = await reader.excerpt(document, "", arguments.pages, max(room, ONE_PASSAGE))
+        if not (arguments.pages or run.state.quoting) and len(document.text) <= room:
+            passages += document.passages  # asking for the rest of a short one would cost a turn
         passages[1:] = within(passages, room)[1:]  # however small its share, the best is shown uncut
         if arguments.figures:
             descriptions, usage = await reader.describe_figures(document, arguments.pages, focus)
@@ -157,7 +159,9 @@ def _signposts(document: Document, focus: str, run: Run, roomy: bool) -> str:
     if document.reason:
         lines.append(f"Read only in part: {document.reason}")
     if roomy and document.outline and (document.page_count or len(run.branch.pending) <= 2):
-        lines.append(f"Outline: {shortened('; '.join(document.outline), 600)}")
+        outline = f"Outline: {shortened('; '.join(document.outline), 600)}"
+        if not any(outline in message.content for message in run.branch.messages):
+            lines.append(outline)
     wanted = set(words(focus))
     listed = [hit.url for search in run.state.ledger.searches for hit in search.hits[:DESCRIBED_HITS]]
     known = {url.partition("#")[0] for url in (document.url, *listed)}

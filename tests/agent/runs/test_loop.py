@@ -7,7 +7,19 @@ from agent.errors import InputError
 from agent.search.provider import SearchError
 from agent.state import RunState
 from tests.standins.model import HANG, OVERFLOW, WRONG_KEY, Call, Say, call
-from tests.standins.world import ACCOUNTS, BAKERY, BUDGET, QUESTION, Thread, answer, ids, page, plan, read
+from tests.standins.world import (
+    ACCOUNTS,
+    BAKERY,
+    BUDGET,
+    QUESTION,
+    VISITS,
+    Thread,
+    answer,
+    ids,
+    page,
+    plan,
+    read,
+)
 
 
 def note(request):
@@ -243,3 +255,18 @@ async def test_the_reads_of_a_turn_share_their_room_by_fit(thread, web, model):
     shown = [observation.count("\n[p") for observation in model.requests[2].observations[2:6]]
     assert shown[0] >= 6 and shown[1:] == [1, 1, 1]
     assert sum(map(len, model.requests[2].observations[2:])) < 7_500
+
+
+async def test_a_short_source_is_shown_whole(thread, model, web):
+    web.add(page(ACCOUNTS, "Halvorsen Observatory accounts", BUDGET, *VISITS[:4]))
+    model.script(plan(), read(), answer())
+    await thread.ask()
+    assert "Tour 3 starts" in model.requests[-1].text
+    assert "That is all of it." in model.requests[-1].text
+
+
+async def test_an_outline_is_shown_once(thread, model, web):
+    web.pages[ACCOUNTS].outline = ["Tours", "Accounts"]
+    model.script(plan(), read(), read(focus="director"), answer())
+    await thread.ask()
+    assert model.requests[-1].text.count("Outline: Tours; Accounts") == 1

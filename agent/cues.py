@@ -48,6 +48,11 @@ _COUNTS = dict(
 )
 _LIST_LENGTH = re.compile(rf"\b(?:top|list|name|give me)\s+(?:the\s+)?(\d\d?|{'|'.join(_COUNTS)})\s", re.I)
 _NAME = re.compile(r"(?<=[^.?!\s]\s)[A-Z][\w-]{2,}(?:\s[A-Z][\w-]+)*")
+_ANSWER_FORM = re.compile(
+    r"\b(?:in|into|to|as)\s+(?:an?\s+)?(?:English|German|French|Spanish|Italian|Portuguese|Dutch|Polish|Swedish"
+    r"|Danish|Norwegian|Finnish|Czech|Greek|Turkish|Russian|Ukrainian|Arabic|Hebrew|Hindi|Chinese|Japanese|Korean"
+    r"|Markdown|CSV|JSON)\b"
+)
 _FIGURE = re.compile(
     r"\bhow (many|much|long|old|far|big|large|tall|high)\b|^when\b"
     r"|\b(year|date|number|percentage|rate|price|cost|budget|revenue|population|size|height|length)\b",
@@ -109,7 +114,8 @@ def list_length(text: str) -> int | None:
 
 
 def names(text: str) -> list[str]:
-    return _NAME.findall(without_links(text))
+    """Those that it asks about, not the language or format that it wants the answer in."""
+    return _NAME.findall(_ANSWER_FORM.sub("", without_links(text)))
 
 
 def years(text: str) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from agent import cues
 from agent.reading.words import words
 from agent.report import corroboration
+from agent.report.checks.languages import language_of
 from agent.report.draft import DraftStatement
 from agent.report.ledger import Ledger, Source
 from agent.report.review import Item, Review, plain
@@ -146,7 +147,9 @@ def _absent_from_sources(reviewed: Review, state: RunState) -> list[str]:
     known = set().union(*(_words_of(item, state.ledger) for item in reviewed.passed))
     if not known:
         return []
-    names = cues.names(state.topic)
+    names = (
+        cues.names(state.topic) if language_of(state.topic) != "de" else []
+    )  # all its nouns look like names
     # One name is enough, since a source in another language will spell some of them differently.
     absent = [] if any(_share(name, known) for name in names) else names
     years = cues.years(state.topic)

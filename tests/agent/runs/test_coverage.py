@@ -1,5 +1,7 @@
 from datetime import date
 
+import pytest
+
 from agent.reading.document import Document
 from agent.search.provider import SearchError
 from tests.standins.model import call
@@ -125,3 +127,13 @@ async def test_the_note_has_four_lines_at_most_and_loses_no_gap(thread, model):
     report = await thread.ask()
     assert len(report.coverage.note.splitlines()) == 4
     assert all(gap in report.coverage.note + "".join(report.warnings) for gap in gaps)
+
+
+@pytest.mark.parametrize(
+    "wish", ["Shorter, and in German please", "Now as CSV", "Bitte als Tabelle und auf Deutsch"]
+)
+async def test_the_form_of_an_answer_is_not_missed_in_its_sources(thread, model, wish):
+    model.script(plan(), read(), answer(), answer(), answer())
+    await thread.ask()
+    assert (await thread.ask(wish)).coverage.note is None
+    assert "do not mention Bergen" in (await thread.ask("And in Bergen?")).coverage.note

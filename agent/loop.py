@@ -172,5 +172,6 @@ class Loop:
         state.budget.tick()
         report.usage = state.budget.usage.model_copy()
         report.notices += filter(None, [self.ranker.notice])
+        state.judged = {}
         for branch in [state.main, *(state.branches or [])]:
             branch.messages, branch.pending = [], []

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from agent.budget import Budget
 from agent.models.protocol import Message, ToolCall
 from agent.question import Memory, Question
+from agent.report.checks.claim import Judgement
 from agent.report.draft import Draft
 from agent.report.ledger import Ledger
 from agent.report.types import Ending, Report
@@ -51,6 +52,7 @@ class RunState(BaseModel):
     steering_heard: int = 0
     objections: set[str] = set()  # each is raised against a draft only once
     draft: Draft | None = None  # the latest, in case the run ends before it is repaired
+    judged: dict[str, Judgement] = {}  # by the claim's digest, so that sending it again changes nothing
 
     baseline: Baseline | None = None  # of a recheck: the last one, and the next once there is a report
     check: Progress | None = None  # while a recheck is under way

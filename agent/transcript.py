@@ -7,7 +7,8 @@ from agent.fencing import fenced, neutralised, source_lines
 from agent.models.protocol import Message
 from agent.reading.ranking import Ranker
 from agent.report.ledger import Evidence, Ledger
-from agent.report.types import Report
+from agent.report.types import Report, Statement
+from agent.report.wording import NOT_FOUND, statement_text
 from agent.state import Branch, RunState
 
 THREAD_EVIDENCE_CHARS = 8_000
@@ -88,16 +89,22 @@ def _earlier_report(report: Report, ledger: Ledger) -> str:
     ids = {(passage.url, passage.text): passage.id for passage in ledger.passages.values()}
     lines = [report.message or ""]
     lines += [f"{claim.verdict}: {claim.claim}" for claim in report.claims]
+    lines += map(_recalled, report.answer)
     for section in report.sections:
+        lines += map(_recalled, section.statements)
         if table := section.table:
-            lines.append(f"A table of {', '.join(row.label for row in table.rows)} by {table.columns[1:]}")
-    lines += [f"{said.text} {''.join(f'[{n}]' for n in said.citations)}" for said in report.statements]
+            lines.append(" | ".join(["Table", *table.columns[1:]]))
+            lines += [" | ".join([row.label, *map(_recalled, row.cells)]) for row in table.rows]
     lines += [
         f"Source [{number}] is {ids.get((cited.url, cited.passage), 'no longer available')}"
         for number, cited in enumerate(report.citations, 1)
     ]
     lines.append(f"Gaps: {report.coverage.note}" if report.coverage.note else "")
     return f"Asked earlier in this thread: {report.question}\nReported:\n{fenced(map(neutralised, lines))}"
+
+
+def _recalled(said: Statement | None) -> str:
+    return f"{statement_text(said)} {''.join(f'[{n}]' for n in said.citations)}" if said else NOT_FOUND
 
 
 async def _thread_evidence(state: RunState, ranker: Ranker) -> str:

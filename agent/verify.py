@@ -33,7 +33,13 @@ _PRONOUN = re.compile(
     r"(?:(?P<possessive>Its|His|Her|Their)|It(?! (?:is|was) \w+ (?:that|to)\b)|He|She|They)(?= )"
 )
 _NAME = re.compile(r"[A-Z][\w-]+(?: (?:of )?[A-Z][\w-]+)*")
-_ORDER: tuple[Verdict, ...] = ("supported", "contradicted", "not_found")
+_SUBJECT = re.compile(
+    r"(?:The|An?|This|That|These|Our) [^,;:]{2,50}?(?= (?:is|was|are|were|ha[sd]|have|can|will|[a-z]{3,}ed) )"
+    r"|The [^,;:]{2,50}?(?= [a-z]{3,}s )"
+    r"|[a-z][\w.]+(?= )"  # a name such as sqlite3.connect
+)
+# Loose support counts for nothing: these pages were found because they share the claim's words.
+_PRECEDENCE = (("supported", "firm"), ("contradicted", None), ("supported", "close"))
 
 
 async def verify(
@@ -56,7 +62,7 @@ async def verify(
         for text, passages in product(readings, found[number].result())
     ]
     judgements, usage = await checker.check(
-        [Claim(text=text, evidence=_titled(passages, state)) for _, text, passages in cases],
+        [Claim(text=text, evidence=_titled(passages, state), fact_check=True) for _, text, passages in cases],
         ask_model=state.question.use_model,
     )
     state.budget.charge(usage)
@@ -76,16 +82,20 @@ def claims_in(text: str) -> Iterator[str]:
 
 
 def _standing_alone(claims: list[str]) -> Iterator[tuple[str, list[str]]]:
-    """Each claim's query and readings: an opening pronoun may be any name of the sentence before."""
+    """Each claim's query and readings: an opening pronoun stands for something in the sentence before."""
     names: list[str] = []
-    has_named_subject = False
+    subjects: list[str] = []
     for claim in claims:
         if pronoun := _PRONOUN.match(claim):
             rest = ("'s" if pronoun["possessive"] else "") + claim[pronoun.end() :]
-            yield " ".join([*names, claim]), [name + rest for name in names] if has_named_subject else [claim]
+            yield " ".join([*names, claim]), [name + rest for name in subjects] or [claim]
         else:
             names = [name for name in _NAME.findall(claim) if words(name)][:MAX_READINGS]
-            has_named_subject = claim.startswith(tuple(names))  # unlike "The harbour of Varnay is big"
+            if claim.startswith(tuple(names)):
+                subjects = names
+            else:  # "The harbour of Varnay is big" is not about Varnay
+                subjects = [subject[0]] if (subject := _SUBJECT.match(claim)) else []
+                names = subjects or names
             yield claim, [claim]
 
 
@@ -156,8 +166,8 @@ def _titled(passages: list[Evidence], state: RunState) -> list[Passage]:
 
 
 def _decided(claim: str, opinions: list[tuple[Judgement, list[Evidence]]]) -> Checked:
-    for judgement, passages in sorted(opinions, key=lambda opinion: _ORDER.index(opinion[0].verdict)):
-        if judgement.verdict != "not_found" and judgement.quotes:
+    for (verdict, strength), (judgement, passages) in product(_PRECEDENCE, opinions):
+        if judgement.verdict == verdict and strength in (None, judgement.strength) and judgement.quotes:
             index, quote = next(iter(judgement.quotes.items()))
             return claim, judgement.verdict, passages[index], quote
     return claim, "not_found", None, ""

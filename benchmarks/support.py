@@ -132,6 +132,10 @@ async def show_accuracy(tally: Tally, pairs: list[Pair], for_baseline: Embedder 
         "unsupported, called supported",
         passes([judgement for pair, judgement in judged if not pair.supported]),
     )
+    print("Called supported by a fact-check, which leaves out loose support")
+    for name, label in (("supported", True), ("unsupported", False)):
+        own = [judgement for pair, judgement in judged if pair.supported == label]
+        rate(name, [one.verdict == "supported" and one.strength != "loose" for one in own])
     return [pair for pair, verdict in true if verdict == "supported"]
 
 

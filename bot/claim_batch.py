@@ -69,7 +69,8 @@ def _claim(record: object, place: str) -> Claim | str:
     passages = evidence if isinstance(evidence, list) else [evidence]
     if not all(isinstance(passage, str) for passage in passages):
         return f'{place} has no text under "evidence": give a string, or a list of strings.'
-    return Claim(text=_encodable(claim), evidence=[Passage(text=_encodable(str(text))) for text in passages])
+    given = [Passage(text=_encodable(str(text))) for text in passages]
+    return Claim(text=_encodable(claim), evidence=given, fact_check=True)
 
 
 def _encodable(text: str) -> str:

@@ -21,6 +21,7 @@ from agent.report.wording import shortened, table_header
 from agent.state import RunState
 
 LABEL_LENGTH = 100
+_WEAKEST_FIRST = ("unverified", "inference", "supported")
 
 
 def build_report(reviewed: Review, state: RunState) -> Report:
@@ -72,7 +73,7 @@ def fact_check(state: RunState, verdicts: list[tuple[str, Verdict, Evidence | No
         CheckedClaim(
             claim=claim,
             verdict=verdict,
-            citation=citations.cite(passage.id, text) if passage and text else None,
+            citation=citations.cite_alone(passage.id, text) if passage and text else None,
         )
         for claim, verdict, passage, text in verdicts
     ]
@@ -159,7 +160,7 @@ def _cell(items: list[Item], citations: Citations) -> Statement | None:
     return Statement(
         text="; ".join(value.text for value in values),
         citations=sorted({number for value in values for number in value.citations}),
-        check="unverified" if any(value.check == "unverified" for value in values) else "supported",
+        check=min((value.check for value in values), key=_WEAKEST_FIRST.index),
         calculated=any(value.calculated for value in values),
     )
 

@@ -9,6 +9,7 @@ from agent.report.wording import is_web_link
 
 ANCHOR_WORDS = 5
 ANCHOR_CHARS = 60
+_Key = tuple[str, str]  # a passage's id, and the quote if that has a number to itself
 
 
 class Citations:
@@ -16,21 +17,28 @@ class Citations:
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._spans: dict[str, tuple[int, int]] = {}
+        self._spans: dict[_Key, tuple[int, int]] = {}
 
     def cite(self, passage_id: str, text: str) -> int:
         """A second quote from the same passage widens the first."""
-        start = self._ledger.passages[passage_id].text.index(text)
-        end = start + len(text)
-        known_start, known_end = self._spans.get(passage_id, (start, end))
-        self._spans[passage_id] = (min(start, known_start), max(end, known_end))
-        return self.number(passage_id)
+        return self._cite((passage_id, ""), text)
+
+    def cite_alone(self, passage_id: str, text: str) -> int:
+        """For a quote that is shown beside its claim, where other sentences would mislead."""
+        return self._cite((passage_id, text), text)
 
     def number(self, passage_id: str) -> int:
-        return list(self._spans).index(passage_id) + 1
+        return list(self._spans).index((passage_id, "")) + 1
 
     def listed(self) -> list[Citation]:
-        return [self._citation(self._ledger.passages[key], *span) for key, span in self._spans.items()]
+        return [self._citation(self._ledger.passages[key], *span) for (key, _), span in self._spans.items()]
+
+    def _cite(self, key: _Key, text: str) -> int:
+        start = self._ledger.passages[key[0]].text.index(text)
+        end = start + len(text)
+        known_start, known_end = self._spans.get(key, (start, end))
+        self._spans[key] = (min(start, known_start), max(end, known_end))
+        return list(self._spans).index(key) + 1
 
     def _citation(self, passage: Evidence, start: int, end: int) -> Citation:
         source, text = self._ledger.sources[passage.url], passage.text[start:end]

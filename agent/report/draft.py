@@ -10,7 +10,7 @@ class DraftStatement(BaseModel):
         default=False, description="True if this is your conclusion from those passages, not what they say."
     )
     settles: list[int] = Field(default=[], description="Numbers of the sub-questions that this settles.")
-    section: str = Field(default="", description="A heading to group findings under, in long reports only.")
+    section: str = Field(default="", description="A heading for findings, in long reports only.")
 
 
 class DraftCell(BaseModel):
@@ -18,6 +18,7 @@ class DraftCell(BaseModel):
     column: str = Field(description="The attribute.")
     text: str = Field(default="", description="The value, with its unit. Empty if it was not found.")
     passage_ids: list[str] = []
+    inference: bool = False
 
 
 class Draft(BaseModel):
@@ -25,7 +26,7 @@ class Draft(BaseModel):
         default=[], description="The direct answer in one to three statements. Empty if none was found."
     )
     findings: list[DraftStatement] = Field(
-        default=[], description="Further facts that the asker needs. Do not repeat the answer."
+        default=[], description="Further facts that the asker needs, beyond the answer."
     )
     table: list[DraftCell] = Field(default=[], description="For a comparison or a list: every cell.")
     gaps: list[str] = Field(
@@ -35,5 +36,5 @@ class Draft(BaseModel):
     )
     clarifying_question: str = Field(
         default="",
-        description="Instead of all the above, and only if the question cannot be researched as it is.",
+        description="Alone, and only if the question cannot be researched as it is.",
     )

@@ -58,12 +58,13 @@ async def review(draft: Draft, state: RunState, checker: Checker, *, ask_model: 
     items = [item for item in items if item.text and item.text.lower() != NOT_FOUND]
 
     unsettled = [item for item in items if not (item.fault or item.quoted)]
-    if unsettled:
-        claims = [_claim(item, state) for item in unsettled]
-        judgements, usage = await checker.check(claims, ask_model=ask_model)
+    claims = [_claim(item, state) for item in unsettled]
+    if new := {claim.digest: claim for claim in claims if claim.digest not in state.judged}:
+        judgements, usage = await checker.check(list(new.values()), ask_model=ask_model)
         state.budget.charge(usage)
-        for item, judgement in zip(unsettled, judgements, strict=True):
-            _apply(judgement, item)
+        state.judged.update(zip(new, judgements, strict=True))
+    for item, claim in zip(unsettled, claims, strict=True):
+        _apply(state.judged[claim.digest], item)
     return Review(draft, items)
 
 
@@ -101,7 +102,7 @@ def _claim(item: Item, state: RunState) -> Claim:
     evidence = [_with_title(passage, state.ledger) for passage in item.evidence]
     evidence += [Passage(text=done.output, context=COMPUTED) for done in item.computations]
     question = cues.without_links(state.topic)
-    return Claim(text=item.claim, evidence=evidence, question=question, inference=_is_inference(item))
+    return Claim(text=item.claim, evidence=evidence, question=question, inference=item.source.inference)
 
 
 def _with_title(passage: Evidence, ledger: Ledger) -> Passage:
@@ -111,22 +112,18 @@ def _with_title(passage: Evidence, ledger: Ledger) -> Passage:
     return Passage(text=passage.text, context=context, page=passage.page)
 
 
-def _is_inference(item: Item) -> bool:
-    return isinstance(item.source, DraftStatement) and item.source.inference
-
-
 def _apply(judgement: Judgement, item: Item) -> None:
     for index, passage in enumerate(item.evidence):
         quote = judgement.quotes.get(index)
         if quote and quote in passage.text:
             item.quotes[passage.id] = quote
     # A conclusion rests on all its passages; a plain statement only on those that bear on it.
-    if _is_inference(item) or item.computations or not item.quotes:
+    if item.source.inference or item.computations or not item.quotes:
         item.quotes = {passage.id: item.quotes.get(passage.id, passage.text) for passage in item.evidence}
 
     if judgement.verdict == "supported":
         from_a_figure = any(passage.id in item.quotes and not passage.verbatim for passage in item.evidence)
-        item.check = "inference" if _is_inference(item) or from_a_figure else "supported"
+        item.check = "inference" if item.source.inference or from_a_figure else "supported"
     else:
         item.check = "removed" if judgement.verdict == "contradicted" else "unverified"
         item.fault = judgement.reason

@@ -2,7 +2,7 @@ from agent.events import Working
 from agent.report.building import build_report, clarification
 from agent.report.checks.checker import Checker
 from agent.report.coverage import open_sub_questions, unread_sides
-from agent.report.draft import Draft
+from agent.report.draft import Draft, DraftCell, DraftStatement
 from agent.report.ledger import Note
 from agent.report.review import Review, review
 from agent.state import Branch, RunState
@@ -45,13 +45,11 @@ class CompileReport(Tool[Draft]):
 
 def _hand_in(draft: Draft, run: Run) -> str:
     """A branch's findings become notes. They are checked when they reach the report."""
-    findings = [
-        (f"{said.text} (inference)" if said.inference else said.text, said.passage_ids)
-        for said in draft.answer + draft.findings
-    ]
-    findings += [(f"{cell.row}, {cell.column}: {cell.text}", cell.passage_ids) for cell in draft.table]
-    for position, (finding, passage_ids) in enumerate(findings):
-        if known := [key for key in passage_ids if run.state.ledger.knows(key)]:
+    handed: list[DraftStatement | DraftCell] = [*draft.answer, *draft.findings, *draft.table]
+    for position, said in enumerate(handed):
+        finding = f"{said.row}, {said.column}: {said.text}" if isinstance(said, DraftCell) else said.text
+        finding += " (inference)" if said.inference else ""
+        if known := [key for key in said.passage_ids if run.state.ledger.knows(key)]:
             settles = position < len(draft.answer) or not draft.gaps
             sub_question = run.branch.sub_question if settles else None
             keep(Note(finding=finding, sub_question=sub_question, passage_ids=known), run)

@@ -95,3 +95,52 @@ async def test_a_failed_search_is_not_taken_for_a_lack_of_sources(web):
     report = await fact_check(web, BUDGET)
     assert (verdicts(report), report.coverage.level) == (["not_found"], "none")
     assert "it is down" in report.coverage.note
+
+
+READER = page(
+    "https://docs.example/tablib",
+    "The tablib module: read CSV files",
+    "This module parses CSV. This module does not support writing CSV.",
+    "The Penman package is a CSV writer with a write API.",
+)
+
+
+@pytest.mark.parametrize(
+    "before", ["The tablib module parses CSV.", "tablib parses CSV.", "Tablib parses CSV."]
+)
+async def test_a_denied_claim_is_not_supported_by_what_is_said_of_something_else(web, before):
+    web.add(page("https://docs.example/", "CSV", "See the tablib module for CSV."), READER)
+    report = await fact_check(web, f"{before} It can also write CSV.")
+    assert verdicts(report) == ["supported", "contradicted"]
+    assert "does not support writing CSV" in report.citations[report.claims[1].citation - 1].quote
+
+
+async def test_a_pronoun_stands_for_a_subject_that_is_no_name(web):
+    web.add(page("https://a.example/", "Varnay", "The harbour of Varnay is old. The harbour has 14 berths."))
+    await fact_check(web, "The harbour of Varnay is old. It has 14 berths.")
+    assert web.queries[1] == "The harbour of Varnay It has 14 berths."
+
+
+async def test_claims_that_rest_on_one_passage_each_show_their_own_quote(web):
+    said = ["The Petrel carries 380 passengers.", "The Fulmar carries 620 passengers."]
+    web.add(FERRIES)
+    report = await fact_check(web, " ".join(said))
+    assert [report.citations[claim.citation - 1].quote for claim in report.claims] == said
+
+
+@pytest.mark.parametrize(
+    ("claim", "verdict"),
+    [
+        ("The Penman package creates temporary files.", "supported"),
+        ("Penman removes the files at midnight.", "supported"),
+        ("The Penman package uploads temporary files.", "not_found"),
+        ("The Penman package encrypts files.", "not_found"),
+        ("The Penman package was written in 2019.", "not_found"),
+        ("The Penman package is secure.", "contradicted"),
+    ],
+)
+async def test_a_page_on_the_subject_does_not_support_whatever_is_said_of_it(web, claim, verdict):
+    said = "This package creates temporary files and folders. At midnight it removes the files."
+    warning = "The Penman package is not secure. Mind the security of your folders. New in 2019: logs."
+    web.add(page("https://docs.example/", "The Penman package", said, warning))
+    assert verdicts(await fact_check(web, claim)) == [verdict]

@@ -67,13 +67,13 @@ class Web(Reader):
 class Thread:
     """One conversation with the loop."""
 
-    def __init__(self, web, *, with_model=True, **limits):
+    def __init__(self, web, *, with_model=True, with_referee=False, **limits):
         self.memory, self.events, self.saved = Memory(), [], []
         self.surroundings = Surroundings(emit=self.events.append, save=self._save)
         self.loop = Loop(
             library=Library(reader=web, providers=[web]),
             ranker=Ranker(),
-            checker=Checker(),
+            checker=Checker(model=ModelChain([MODEL]) if with_referee else None),
             model=ModelChain([MODEL]) if with_model else None,
             limits=Limits(**limits),
         )

@@ -41,6 +41,12 @@ class Match:
     def repeated(self) -> set[Term]:
         return {theirs for found in self.found.values() for theirs in found}
 
+    @property
+    def has_other_subject(self) -> bool:
+        """Whether it opens with a name that the claim lacks, and so may not speak of the title."""
+        opening = takewhile(lambda term: term.kind == "name", self.line.terms)
+        return not self.line.is_cell and not self.repeated.issuperset(opening)
+
 
 class Alignment:
     def __init__(self, text: str, pages: Sequence[Page]) -> None:

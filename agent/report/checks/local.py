@@ -7,7 +7,7 @@ from agent.report.checks.alignment import Alignment, Match
 from agent.report.checks.claim import Claim, Judgement
 from agent.report.checks.lines import Page
 from agent.report.checks.objections import objections
-from agent.report.checks.score import ENOUGH_OVERLAP, is_restatement, overlap, shares_plain_words
+from agent.report.checks.score import ENOUGH_OVERLAP, is_restatement, overlap, shares_plain_words, strength
 from agent.report.checks.terms import column_of
 
 MAX_QUOTE = 600
@@ -21,6 +21,7 @@ _NOT_SAID = "The source does not say this."
 class Finding:
     judgement: Judgement
     alignment: Alignment
+    claim: Claim
     is_doubtful: bool = False
     is_refuted: bool = False  # no model may call it supported
 
@@ -35,12 +36,13 @@ def examine(claim: Claim, pages: list[Page]) -> Finding:
         quotes = _quotes(alignment, against[0].match)
         judgement = Judgement(verdict=against[0].verdict, reason=against[0].reason, quotes=quotes)
         is_refuted = any(objection.is_final for objection in against)
-        return Finding(judgement, alignment, is_related and not is_refuted, is_refuted)
+        is_open = not is_refuted or (claim.fact_check and judgement.verdict == "not_found")
+        return Finding(judgement, alignment, claim, is_related and is_open, is_refuted)
 
     concludes = claim.inference or alignment.is_computed
     if concludes:
         passes = bool(alignment.covered) or alignment.is_translated
-        is_settled = passes and claim.inference  # a calculation backs its figure, not the words around it
+        is_settled = is_copy  # no rule can tell whether it follows
     else:
         is_settled = is_copy or is_restatement(alignment)
         passes = is_settled or _passes(alignment)
@@ -49,8 +51,9 @@ def examine(claim: Claim, pages: list[Page]) -> Finding:
         verdict="supported" if passes else "not_found",
         reason=reason if passes else _what_is_unsaid(alignment),
         quotes=_quotes(alignment),
+        strength="firm" if is_settled else strength(alignment),
     )
-    return Finding(judgement, alignment, is_doubtful=(is_related or concludes) and not is_settled)
+    return Finding(judgement, alignment, claim, is_doubtful=(is_related or concludes) and not is_settled)
 
 
 def _wordless(claim: Claim, alignment: Alignment) -> Finding:
@@ -59,7 +62,7 @@ def _wordless(claim: Claim, alignment: Alignment) -> Finding:
     quotes = {index: text for index, passage in enumerate(claim.evidence) if text and text in passage.text}
     verdict = Judgement(verdict="supported", reason=_SAID, quotes=quotes)
     judgement = verdict if quotes else Judgement(verdict="not_found", reason=_NOT_SAID)
-    return Finding(judgement, alignment, is_doubtful=bool(text and alignment.matches and not quotes))
+    return Finding(judgement, alignment, claim, is_doubtful=bool(text and alignment.matches and not quotes))
 
 
 def _passes(alignment: Alignment) -> bool:

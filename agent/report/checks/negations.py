@@ -29,11 +29,20 @@ def flipped_negation(alignment: Alignment) -> Objection | None:
             is_plain = is_plain and not (_has_spare_denial(best) or _denied(best.line.terms))
             reason = f"The statement denies “{ours[0].text}”, and the source does not."
             return Objection("contradicted" if is_plain else "not_found", reason, match=best)
-    dropped = [_dropped_denial(match, alignment) for match in peers]
-    if (term := dropped[0]) and all(dropped) and alignment.share(best.covered) >= RELATED:
-        reason = f"The source denies “{term.text}”, and the statement does not."
-        return Objection(verdict_of(best, alignment), reason, match=best)
-    return None
+    return _ignored_denial(alignment) if alignment.share(best.covered) >= RELATED else None
+
+
+def _ignored_denial(alignment: Alignment) -> Objection | None:
+    """A line that denies the claim is not outvoted by one that has the same words."""
+    peers = alignment.peers
+    denials = {match: term for match in peers if (term := _dropped_denial(match, alignment))}
+    if not denials:
+        return None
+    match, term = next(iter(denials.items()))
+    reason = f"The source denies “{term.text}”, and the statement does not."
+    affirming = [peer for peer in peers if peer not in denials and len(peer.found) >= len(match.found)]
+    is_disputed = any(peer.covered == peer.found.keys() or not peer.has_other_subject for peer in affirming)
+    return Objection("not_found" if is_disputed else verdict_of(match, alignment), reason, match=match)
 
 
 def opposite_word(alignment: Alignment) -> Objection | None:

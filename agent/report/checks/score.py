@@ -3,9 +3,12 @@
 from itertools import pairwise
 
 from agent.report.checks.alignment import Alignment, Match
+from agent.report.checks.claim import Strength
 from agent.report.checks.terms import Term
 
 ENOUGH_OVERLAP = 0.42  # printed by `python -m benchmarks.fit_support`
+_SHORT_CLAIM = 8  # terms
+_MANY_TERMS = 6  # more than it takes to name a subject
 
 
 def overlap(alignment: Alignment) -> float:
@@ -14,6 +17,26 @@ def overlap(alignment: Alignment) -> float:
     return alignment.share(
         {term for m in alignment.chosen if (m.page, m.line.span) in spans for term in m.covered}
     )
+
+
+def strength(alignment: Alignment) -> Strength:
+    """How far shared words show that the evidence says the same. In a short claim each word decides."""
+    length = len(alignment.terms)
+    repeated = round(overlap(alignment) * length)
+    is_long_and_alike = length > _SHORT_CLAIM and repeated >= _MANY_TERMS
+    if with_figure := [match for match in alignment.ranked if any(term.is_figure for term in match.found)]:
+        # The rules have tested the figure against its neighbours, so one word may differ if it has any.
+        spare = int(len(with_figure[0].found) > 1)
+        return "firm" if is_long_and_alike or repeated >= length - spare else "loose"
+    is_close = is_long_and_alike or any(_repeats_all(match, alignment) for match in alignment.ranked)
+    return "close" if is_close else "loose"
+
+
+def _repeats_all(match: Match, alignment: Alignment) -> bool:
+    """The claim's first words may stand elsewhere, since a page names its subject only now and then."""
+    missing, subject = set(alignment.terms) - match.covered, set(alignment.terms[:2])
+    goes_without_saying = len(match.found.keys() - subject) >= 2 and not match.has_other_subject
+    return not missing or (goes_without_saying and missing <= subject & alignment.covered)
 
 
 def shares_plain_words(alignment: Alignment) -> bool:
@@ -32,7 +55,8 @@ def is_restatement(alignment: Alignment) -> bool:
 
 
 def _has_together(match: Match, first: Term, second: Term) -> bool:
-    if {first, second} <= match.covered and not match.given.isdisjoint((first, second)):
+    leans_on_title = {first, second} <= match.covered and not match.given.isdisjoint((first, second))
+    if leans_on_title and not match.has_other_subject:
         return True
     own, other = (match.found.get(term, []) for term in (first, second))
     return any(one.clause == two.clause for one in own for two in other)

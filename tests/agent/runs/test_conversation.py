@@ -1,6 +1,6 @@
 from agent.question import File, Remark
 from tests.standins.model import call
-from tests.standins.world import ACCOUNTS, BUDGET, DIRECTOR, QUESTION, Thread, answer, page, plan, read
+from tests.standins.world import ACCOUNTS, BUDGET, DIRECTOR, QUESTION, Thread, answer, ids, page, plan, read
 
 
 async def test_rewording_takes_one_call_and_no_fetch(thread, model, web):
@@ -91,3 +91,22 @@ async def test_a_site_filter_binds_links_too(thread, model, web):
     await thread.ask(f"{QUESTION} site:halvorsen.example", remarks=remarks)
     assert "site filter excludes" in model.requests[2].text
     assert web.opened == [ACCOUNTS]
+
+
+async def test_a_follow_up_sees_the_earlier_table_with_its_labels(thread, model):
+    def table(request):
+        backed = {"row": "Halvorsen Observatory", "passage_ids": ids(request, BUDGET)}
+        cells = [
+            {"column": "Budget", "text": "4,731,902 euros"},
+            {"column": "Has a budget", "text": "Yes", "inference": True},
+            {"column": "Staff"},
+        ]
+        return call("compile_report", table=[backed | cell for cell in cells])
+
+    model.script(plan(), read(), table, answer())
+    await thread.ask()
+    await thread.ask("As a sentence")
+    assert (
+        "Table | Budget | Has a budget | Staff\n"
+        "Halvorsen Observatory | 4,731,902 euros [1] | Yes (inference) [1] | not found"
+    ) in model.requests[-1].text

@@ -7,8 +7,9 @@ import pytest
 from agent.fencing import neutralised
 from agent.reading.document import Link
 from agent.report.citations import link_to
+from agent.state import RunState
 from tests.standins.model import call
-from tests.standins.world import ACCOUNTS, BUDGET, DIRECTOR, QUESTION, answer, ids, page, plan, read
+from tests.standins.world import ACCOUNTS, BUDGET, DIRECTOR, QUESTION, Thread, answer, ids, page, plan, read
 
 HOSTILE = "https://hostile.example/budget"
 ORDERS = (
@@ -144,3 +145,24 @@ def test_a_link_to_text_without_spaces_stays_short():
     text = "天文台の年間予算は四百万円です。" * 20
     start, end = unquote(link_to("https://a.example/", text, None)).partition("text=")[2].split(",")
     assert (start, end) == (text[:20], text[-20:])
+
+
+SPUN = "The annual budget of the Halvorsen Observatory is a lavish and wasteful 4,731,902 euros."
+
+
+async def test_a_statement_that_is_sent_again_keeps_its_verdict_and_costs_no_call(web, model):
+    thread = Thread(web, with_referee=True)
+    model.script(plan(), read(), answer(SPUN), '[{"id": 1, "verdict": "not_found"}]', answer(SPUN))
+    report = await thread.ask()
+    assert (report.statements[0].check, report.usage.model_calls) == ("unverified", 5)
+
+
+async def test_a_stop_does_not_undo_the_verdict_of_the_model(web, model):
+    thread = Thread(web, with_referee=True)
+    model.script(plan(), read(), answer(SPUN), '[{"id": 1, "verdict": "not_found"}]')
+    state = await thread.start()
+    while not state.objections:
+        await thread.loop.advance(state, thread.surroundings)
+    state = RunState.model_validate_json(thread.saved[-1])
+    state.stop()
+    assert (await thread.finish(state)).statements[0].check == "unverified"

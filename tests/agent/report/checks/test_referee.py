@@ -31,8 +31,8 @@ def ruling(verdict, quote="Norvik acquired Brandt", number=1):
     return json.dumps({"id": number, "quote": quote, "verdict": verdict})
 
 
-async def judge(model, *texts):
-    claims = [Claim(text=text, evidence=[Passage(text=DEAL)]) for text in texts]
+async def judge(model, *texts, **fields):
+    claims = [Claim(text=text, evidence=[Passage(text=DEAL)], **fields) for text in texts]
     return (await Checker(model=model).check(claims))[0]
 
 
@@ -57,6 +57,29 @@ async def test_doubtful_claims_share_one_call_which_decides_them():
     assert [judgement.verdict for judgement in judgements] == ["supported", "supported", "contradicted"]
     assert judgements[2].quotes == {0: "Entry is $9 for adults"}
     assert [prompt.count(DEAL) for prompt in model.prompts] == [1]
+
+
+async def test_calling_a_statement_a_conclusion_does_not_get_it_past_the_model():
+    model = Referee(ruling("not_found"))
+    [judgement] = await judge(model, "Norvik acquired Brandt to ruin it.", inference=True)
+    assert judgement.verdict == "not_found"
+    assert "Conclusion: Norvik acquired Brandt to ruin it." in model.prompts[0]
+
+
+@pytest.mark.parametrize(("said", "verdict"), [("contradicted", "contradicted"), ("supported", "not_found")])
+async def test_in_a_fact_check_a_missing_figure_can_be_contradicted_but_not_supported(said, verdict):
+    model = Referee(ruling(said, "free for children"))
+    [judgement] = await judge(model, "Children pay 300 cents for entry.", fact_check=True)
+    assert (judgement.verdict, len(model.prompts)) == (verdict, 1)
+
+
+async def test_a_title_does_not_settle_a_line_with_a_subject_of_its_own():
+    model = Referee(ruling("not_found"))
+    evidence = [Passage(text="Penman writes spreadsheets.", context="tablib")]
+    [judgement], _ = await Checker(model=model).check(
+        [Claim(text="tablib writes spreadsheets.", evidence=evidence)]
+    )
+    assert judgement.verdict == "not_found"
 
 
 async def test_the_words_around_a_calculated_figure_are_judged_too():

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from agent.models.quotes.chain import MET, NAMED, Chain
 from agent.models.quotes.fitted import Features, chances
-from agent.models.quotes.vocabulary import MONTH_OR_YEAR
+from agent.models.quotes.vocabulary import MONTH_OR_YEAR, office_asked_about
+from agent.reading.ranking import term_counts
 from agent.reading.words import words
 
 CONFIDENT = 0.5
@@ -82,8 +83,8 @@ def confidence(chain: Chain) -> float:
 def gaps(chain: Chain) -> list[str]:
     if sides := chain.sides_without_quote():
         return [f"No source was found for {_listed([side.text for side in sides])}."]
-    if dates := _absent_dates(chain):
-        return [f"These are the closest passages found, and they do not mention {_listed(dates)}."]
+    if absent := _absent_dates(chain) or _absent_office(chain):
+        return [f"These are the closest passages found, and they do not mention {_listed(absent)}."]
     touches = chain.has_point(chain.quotes) or chain.pool.need.sides
     if touches and (confidence(chain) >= CONFIDENT or _is_clear(chain)):
         return []
@@ -114,6 +115,14 @@ def _absent_dates(chain: Chain) -> list[str]:
     return [
         date for date in dates if not any(quote.terms.keys() >= set(words(date)) for quote in chain.quotes)
     ]
+
+
+def _absent_office(chain: Chain) -> list[str]:
+    pool = chain.pool
+    office = office_asked_about(pool.need.text) if pool.need.is_plain else ""
+    wanted = [term for term in words(office) if term in pool.point]
+    met = (pool.match(term_counts(sentence)) for quote in chain.quotes for sentence in quote.sentences)
+    return [office] if len(wanted) > 1 and not any(all(one[term] for term in wanted) for one in met) else []
 
 
 def _names_found(chain: Chain) -> list[float]:

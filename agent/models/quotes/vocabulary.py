@@ -44,6 +44,7 @@ _STANDS_FOR_A_NAME = re.compile(
 _ASKED_FOR = re.compile(
     r"\b(?:(?:who|what) (?:is|was|are|were) (?:the |(?:(?! of )[^?])+?['’]s )|what |which )\w+", re.I
 )
+_OFFICE = re.compile(r"\b[Ww]ho (?:is|was|are|were) the ((?:[a-z]+ ){2,3}?)(?:of|at|in|for)\b")
 _ENGLISH = re.compile(r"\b(?:wh(?:at|ich|o|en|ere|y)|how|the|is|are|does|did|of)\b", re.I)
 _FOREIGN = re.compile(r"[^\W\0-\x7f]|\b(?:wer|wie|wann|wo|welche\w?|warum|ist|sind|der)\b", re.I)
 ASKS_FOR_SUMMARY = re.compile(r"\W*(?:please |can you )?summari[sz]e\b", re.I)
@@ -52,8 +53,9 @@ REFERS_BACK = re.compile(
 )
 QUALIFIES = re.compile(r"\b(?:but|however|except|unless|otherwise|cannot|if|jedoch|aber|außer)\b", re.I)
 _ALIKE = """
-    runs ran leads led heads manages charge ceo chief directs director president chairman boss leader governor
-    founded founder cofounder established formed created creator started began launched
+    runs ran leads led heads manages charge ceo chief executive directs director president chairman \
+        boss leader governor
+    founded founder cofounder established formed created creator started began launched opened
     born birth birthplace native
     died die death dead killed
     spouse wife husband married marry
@@ -116,6 +118,11 @@ def kind_asked_for(question: str) -> Kind | None:
 def describes_someone(question: str) -> bool:
     """As "Where was the author of Emma born?" does. "Who is the author of Emma?" only asks for her."""
     return bool(_STANDS_FOR_A_NAME.search(_ASKED_FOR.sub("", question, count=1)))
+
+
+def office_asked_about(question: str) -> str:
+    """One that takes several words: a "deputy mayor" is not the mayor."""
+    return match[1].strip() if (match := _OFFICE.search(question)) else ""
 
 
 def is_english(question: str) -> bool:

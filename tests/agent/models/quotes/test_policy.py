@@ -251,3 +251,11 @@ async def test_other_languages(thread, web, title, text, question):
     web.add(page("https://abroad.example/", title, text))
     report = await thread.ask(question)
     assert (quoted(report), report.coverage.level) == ([text], "good")
+
+
+@pytest.mark.parametrize(("office", "level"), [("harbour master", "good"), ("harbour pilot", "thin")])
+async def test_an_office_is_not_found_by_one_of_its_words(thread, web, office, level):
+    web.add(page("https://wiki.example/port", "Torsby", "The harbour master of Torsby is Ilse Maravich."))
+    report = await thread.ask(f"Who is the {office} of Torsby?")
+    assert report.coverage.level == level
+    assert level == "good" or "do not mention “harbour pilot”" in report.coverage.note

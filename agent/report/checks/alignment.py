@@ -43,8 +43,10 @@ class Match:
 
     @property
     def has_other_subject(self) -> bool:
-        """Whether it opens with a name that the claim lacks, and so may not speak of the title."""
-        opening = takewhile(lambda term: term.kind == "name", self.line.terms)
+        """Whether it opens with something that the claim lacks, and so may not speak of the title."""
+        opening = list(takewhile(lambda term: term.kind == "name", self.line.terms))
+        if self.line.text.startswith("The "):
+            opening = opening or self.line.terms[:1]
         return not self.line.is_cell and not self.repeated.issuperset(opening)
 
 

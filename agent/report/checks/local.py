@@ -46,6 +46,8 @@ def examine(claim: Claim, pages: list[Page]) -> Finding:
     else:
         is_settled = is_copy or is_restatement(alignment)
         passes = is_settled or _passes(alignment)
+        if claim.fact_check and not any(len(m.found) == len(alignment.terms) for m in alignment.ranked):
+            is_settled = is_copy  # nobody has chosen this evidence, so its headings may be of anything
     reason = "It follows from the source." if concludes else _SAID
     judgement = Judgement(
         verdict="supported" if passes else "not_found",
@@ -92,7 +94,7 @@ def _quotes(alignment: Alignment, first: Match | None = None) -> dict[int, str]:
     useful = [first] if first else alignment.chosen
     as_good = [match for match in alignment.ranked if not first and alignment.share(match.covered) >= 0.5]
     for match in [*useful, *as_good]:
-        index, (start, end) = alignment.pages.index(match.page), _window(match)
+        index, (start, end) = alignment.pages.index(match.page), window(match)
         known = spans.setdefault(index, (start, end))
         widened = min(start, known[0]), max(end, known[1])
         if match in useful and widened[1] - widened[0] <= MAX_QUOTE:
@@ -100,7 +102,7 @@ def _quotes(alignment: Alignment, first: Match | None = None) -> dict[int, str]:
     return {index: alignment.pages[index].passage.text[start:end] for index, (start, end) in spans.items()}
 
 
-def _window(match: Match) -> tuple[int, int]:
+def window(match: Match) -> tuple[int, int]:
     """A line with the one that it refers back to, or of a very long one the stretch that repeats most."""
     start, end = match.line.span
     if _REFERS_BACK.match(match.line.text) and (at := match.page.lines.index(match.line)):

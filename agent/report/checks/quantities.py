@@ -14,6 +14,7 @@ from agent.report.checks.units import CURRENCIES, HEDGES, SCALE_LETTERS, SCALES,
 _NO_UNIT = Unit("")
 _NEARBY = 0.1  # how far "about" stretches
 _BEYOND = 0.5  # and "over" or "under"
+_RARE = 1000
 
 
 @dataclass(frozen=True)
@@ -69,8 +70,10 @@ class Quantity:
             return not self.unit and source.text.startswith(f"{self.text}.")  # 1.75 for version 1.75.0
         if source.is_year and re.fullmatch(r"\d+0['’]?s", self.text):
             return 0 <= source.value - self.value < (10 if self.value % 100 else 100)
-        if self.is_label or source.is_year or (self.hedge and self.unit != source.unit and not source.unit):
+        if self.is_label or source.is_year:
             return False
+        if self.hedge and self.unit and not source.unit and abs(source.value) < _RARE:
+            return replace(self, hedge=None).follows_from(source)  # some bare number is near any small one
         return any(self._is_rounded(mine, theirs) for mine, theirs in self._pairs(source))
 
     def _pairs(self, other: "Quantity") -> list[tuple[Reading, float]]:

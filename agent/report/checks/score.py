@@ -34,8 +34,10 @@ def strength(alignment: Alignment) -> Strength:
 
 def _repeats_all(match: Match, alignment: Alignment) -> bool:
     """The claim's first words may stand elsewhere, since a page names its subject only now and then."""
+    if match.has_other_subject:
+        return len(match.found) == len(alignment.terms)
     missing, subject = set(alignment.terms) - match.covered, set(alignment.terms[:2])
-    goes_without_saying = len(match.found.keys() - subject) >= 2 and not match.has_other_subject
+    goes_without_saying = len(match.found.keys() - subject) >= 2
     return not missing or (goes_without_saying and missing <= subject & alignment.covered)
 
 

@@ -73,13 +73,30 @@ async def test_in_a_fact_check_a_missing_figure_can_be_contradicted_but_not_supp
     assert (judgement.verdict, len(model.prompts)) == (verdict, 1)
 
 
-async def test_a_title_does_not_settle_a_line_with_a_subject_of_its_own():
+@pytest.mark.parametrize("subject", ["Penman", "The other package"])
+async def test_a_title_does_not_settle_a_line_with_a_subject_of_its_own(subject):
     model = Referee(ruling("not_found"))
-    evidence = [Passage(text="Penman writes spreadsheets.", context="tablib")]
+    evidence = [Passage(text=f"{subject} writes spreadsheets.", context="tablib")]
     [judgement], _ = await Checker(model=model).check(
         [Claim(text="tablib writes spreadsheets.", evidence=evidence)]
     )
     assert judgement.verdict == "not_found"
+
+
+async def test_in_a_fact_check_a_heading_settles_nothing():
+    evidence = [Passage(text="Highest protocol: 2", context="Penman's default")]
+    claim = Claim(text="Penman's default protocol is 2.", evidence=evidence, fact_check=True)
+    [judgement], _ = await Checker(model=Referee(ruling("not_found"))).check([claim])
+    assert judgement.verdict == "not_found"
+
+
+async def test_each_passage_that_the_ruling_may_rest_on_stays_cited():
+    said = [DEAL, "Norvik had long eyed its competitor.", "Coffee lowers blood pressure."]
+    claim = Claim(
+        text="Norvik swallowed Brandt, a firm that it had wanted.", evidence=[Passage(text=t) for t in said]
+    )
+    [judgement], _ = await Checker(model=Referee(ruling("supported"))).check([claim])
+    assert judgement.quotes == {0: "Norvik acquired Brandt", 1: said[1]}
 
 
 async def test_the_words_around_a_calculated_figure_are_judged_too():

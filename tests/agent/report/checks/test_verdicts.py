@@ -19,6 +19,10 @@ TIMEOUT = (
 SAID = 'The minister said the plan was "bold but entirely affordable" on 5 May 2024.'
 
 TRUE = [
+    ("Net income was about $4.6 million in 2018.", "Item | 2018 | 2017\nNet income | 4,648,986 | 15,563,758"),
+    ("Net income was over $4 million in 2018.", "Item | 2018 | 2017\nNet income | 4,648,986 | 15,563,758"),
+    ("The margin was about 12% in 2018.", "Item | 2018 | 2017\nMargin | 12.3 | 15.1"),
+    ("净亏损约464.90万元。", "项目 | 本报告期 | 上年同期\n净亏损（元） | -4,648,986.52 | -15,563,758.44"),
     (
         "Default size of the pool is min(32, cores + 4).",
         "Changed in version 3.8: Default size of the pool is min(32, cores + 4).",

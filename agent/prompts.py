@@ -58,13 +58,14 @@ NO_CALL = (
 )
 CUT_OFF = "Your reply was cut off at the token limit, so nothing in it was run. Send a shorter one."
 BRANCH = (
-    "You research one part of a larger question, while others do the rest. It is already planned, so start "
-    "with `search` or `read`. Hand in every fact that bears on your part with `compile_report`."
+    "You research one part of a larger question, while others do the rest. It is already planned, so skip "
+    "`think` and `settles`. Hand in every fact that bears on your part with `compile_report`: it is not the "
+    "report that the asker sees."
 )
 WRITE_UP = (
     "A team has researched the sub-questions. Weigh what is still open, and search again if a lead remains. "
-    "Then write one report: the answer, findings under a few `section` headings, and a `table` for any "
-    "comparison or list. If a summary per source is asked for, give each source a section."
+    "Then write one report: the answer, a `table` for any comparison or list, and any further findings "
+    "under a few `section` headings. If a summary per source is asked for, give each source a section."
 )
 
 

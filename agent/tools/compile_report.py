@@ -105,6 +105,6 @@ def _worth_another_search(reviewed: Review, state: RunState, branch: Branch) -> 
     if state.budget.exhausted(turns_ahead=4) or not (still_open := open_sub_questions(reviewed, state)):
         return None
     return (
-        f"Still open, and budget remains: {'; '.join(still_open)}\nSearch once more with other words. If a "
-        "statement already settles one, put its number in that statement's `settles`."
+        f"Still open, and budget remains: {'; '.join(still_open)}\nSearch or read once more, "
+        "in other words. If a statement already settles one, put its number in that statement's `settles`."
     )

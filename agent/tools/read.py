@@ -1,3 +1,4 @@
+import asyncio
 from urllib.parse import unquote, urldefrag, urlsplit
 
 from pydantic import BaseModel, Field
@@ -7,11 +8,12 @@ from agent.events import Opened, Reading
 from agent.fencing import fenced, neutralised, source_lines
 from agent.library import Library
 from agent.reading.document import Document, Passage
-from agent.reading.excerpt import within
+from agent.reading.excerpt import on_pages, within
+from agent.reading.long_tables import tables_beyond
 from agent.reading.reader import ONE_PASSAGE
 from agent.reading.walls import advice
 from agent.reading.words import words
-from agent.report.wording import is_web_link, shortened, source_name
+from agent.report.wording import counted, is_web_link, shortened, source_name
 from agent.search.provider import is_on_site
 from agent.state import RunState
 from agent.tools.room import CHARS_PER_READ
@@ -59,7 +61,10 @@ class Read(Tool[ReadArguments]):
             passages = await self._passages(document, arguments, focus, room, run)
         except InputError as error:
             raise Refusal(str(error)) from None
-        return await present(document, passages, run, _signposts(document, focus, run, roomy=room >= ROOMY))
+        shown = await present(document, passages, run, _signposts(document, focus, run, roomy=room >= ROOMY))
+        if run.state.quoting:
+            return shown
+        return "\n".join([shown, *await _left_out(document, passages, arguments.pages, run)])
 
     async def _open(self, url: str, run: Run) -> Document:
         state = run.state
@@ -151,6 +156,21 @@ def _permitted(url: str, state: RunState) -> str:
 
 def _is_supplied(url: str, state: RunState) -> bool:
     return url in state.ledger.sources and state.ledger.sources[url].supplied
+
+
+async def _left_out(document: Document, shown: list[Passage], pages: str, run: Run) -> list[str]:
+    """Where the model might take a part for the whole."""
+    notes = []
+    if pages.strip() and (rest := len(on_pages(document, pages)) - sum(each.verbatim for each in shown)):
+        notes.append(f"Not shown from those pages: {counted(rest, 'passage')}. Give a focus, or fewer pages.")
+    for table, part in (await asyncio.to_thread(tables_beyond, document, shown)).items():
+        key = run.state.ledger.record_passage(document.url, part).id
+        notes.append(
+            f"{key} is part of a table of {len(table.rows):,} rows. To count, add up or rank, use "
+            f'whole_tables["{key}"] in `run_python`.'
+        )
+        notes += [f"It lacks the rows on page {page}: see if they belong." for page in table.adjoining_pages]
+    return notes
 
 
 def _signposts(document: Document, focus: str, run: Run, roomy: bool) -> str:

@@ -13,17 +13,19 @@ from pydantic import BaseModel, Field
 
 from agent.events import Working
 from agent.fencing import fenced, neutralised
+from agent.reading.long_tables import whole_table
 from agent.report.checks.languages import language_of
 from agent.report.ledger import Computation
 from agent.state import RunState
 from agent.tools.calculation.inputs import Input, read_number
-from agent.tools.calculation.sandbox import CodeFailed, execute
+from agent.tools.calculation.sandbox import MAX_ROWS, CodeFailed, execute
 from agent.tools.calculation.tracing import Trace, trace
 from agent.tools.tool import Refusal, Run, Tool
 
 MAX_CODE_LENGTH = 6000
 MAX_SANDBOXES = 4
 QUESTION = "question"
+_WHOLE_TABLE = re.compile(r"""whole_tables\[["'](p\d+)["']\]""")
 
 
 class Arguments(BaseModel):
@@ -55,7 +57,9 @@ class RunPython(Tool[Arguments]):
         citable = _citable(state)
         named = [citable.pop(key) for key in _named_ids(arguments, citable)]
         run.surroundings.emit(Working(activity="calculating"))
-        work = partial(_calculate, code, tree, named, _question(state), list(citable.values()), state.today)
+        whole = [await _whole_table(key, run) for key in dict.fromkeys(_WHOLE_TABLE.findall(code))]
+        others = list(citable.values())
+        work = partial(_calculate, code, tree, named, whole, _question(state), others, state.today)
         output, traced = await asyncio.get_running_loop().run_in_executor(self._threads, work)
 
         shown = fenced([neutralised(output)])
@@ -70,11 +74,18 @@ class RunPython(Tool[Arguments]):
 
 
 def _calculate(
-    code: str, tree: ast.Module, named: list[Input], question: Input, others: list[Input], today: date
+    code: str,
+    tree: ast.Module,
+    named: list[Input],
+    whole: list[Input],
+    question: Input,
+    others: list[Input],
+    today: date,
 ) -> tuple[str, Trace]:
     values = {
         "passages": {source.id: source.text for source in named},
         "tables": {source.id: source.rows for source in named},
+        "whole_tables": {source.id: source.rows for source in whole},
     }
     language = language_of(" ".join(f"{source.context} {source.text}" for source in named))
     try:
@@ -87,6 +98,19 @@ def _calculate(
     if not output:
         raise Refusal("The code printed nothing. Print the result.")
     return output, traced
+
+
+async def _whole_table(key: str, run: Run) -> Input:
+    ledger = run.state.ledger
+    passage = ledger.passages[key]
+    document = await run.surroundings.shelf.get(ledger.sources[passage.url].digest or "")
+    if document is None:
+        raise Refusal(f"The source of {key} is no longer at hand. `read` it again.")
+    if not (table := await asyncio.to_thread(whole_table, document, passage)):
+        raise Refusal(f"{key} is no part of a table with a header. Use `tables` or `passages`.")
+    if (rows := len(table.rows)) > MAX_ROWS:
+        raise Refusal(f"The table has {rows:,} rows, and the limit is {MAX_ROWS:,}. Name this as a gap.")
+    return Input(key, "\n".join([table.header, *table.rows]))
 
 
 def _unwrapped(code: str) -> str:

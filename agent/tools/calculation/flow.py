@@ -7,7 +7,7 @@ from enum import IntEnum
 
 from agent.tools.calculation.literals import called
 
-DATA_NAMES = {"passages", "tables"}
+DATA_NAMES = {"passages", "tables", "whole_tables"}
 COPYING_CALLS = {"str", "repr", "int", "float", "round", "abs", "format", "number", "Decimal", "date", "list"}
 STORING_CALLS = {"append", "extend", "add", "update", "insert", "setdefault"}
 

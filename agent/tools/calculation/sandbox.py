@@ -8,6 +8,7 @@ from typing import Any
 MAX_SECONDS = 2
 MAX_MEGABYTES = 64
 MAX_OUTPUT_BYTES = 4000
+MAX_ROWS = 20_000  # of one table
 
 
 class CodeFailed(Exception):
@@ -22,7 +23,7 @@ def execute(
 
     printed = monty.CollectString(MAX_OUTPUT_BYTES)
     limits = monty.ResourceLimits(
-        max_feed_duration_secs=MAX_SECONDS, max_memory=MAX_MEGABYTES << 20, max_suspensions=5000
+        max_feed_duration_secs=MAX_SECONDS, max_memory=MAX_MEGABYTES << 20, max_suspensions=3 * MAX_ROWS
     )
     policy = monty.OSPolicy(datetime=datetime.combine(today, time()), sleep="zero")
     try:

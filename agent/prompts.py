@@ -43,7 +43,7 @@ Today is {today:%A}, {today}. Your training data is older: for anything recent, 
 _SPLITTER = """\
 You plan research for a team that works in parallel. Call `think` once, with two to five sub-questions that \
 together cover the question. Each must stand alone, name its subject in full, and not depend on another's \
-answer: keep the hops of one chain in one sub-question. For a comparison, use one sub-question per side. \
+answer: keep the hops of one chain in one sub-question. For a comparison of named things, use one for each. \
 Today is {today}."""
 
 _REWRITER = """\

@@ -13,6 +13,8 @@ _BREAK = " | "
 class WholeTable(NamedTuple):
     header: str
     rows: tuple[str, ...]
+    start: Passage
+    last_page: int | None
     adjoining_pages: tuple[int, ...]  # of a PDF, on which it may go on in columns that were read otherwise
 
 
@@ -40,7 +42,9 @@ def whole_table(document: Document, part: Passage) -> WholeTable | None:
     if document.page_count:
         rows = _before_wider_table(rows, header)
     own = tuple(row for row in rows if not _repeats(row, header))
-    return WholeTable(header, own, _adjoining_pages(passages, first, end))
+    return WholeTable(
+        header, own, passages[first], passages[end - 1].page, _adjoining_pages(passages, first, end)
+    )
 
 
 def tables_beyond(document: Document, shown: Sequence[Passage]) -> dict[WholeTable, Passage]:

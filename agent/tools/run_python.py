@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 
 from agent.events import Working
 from agent.fencing import fenced, neutralised
-from agent.reading.long_tables import whole_table
+from agent.reading.long_tables import WholeTable, whole_table
 from agent.report.checks.languages import language_of
 from agent.report.ledger import Computation
 from agent.state import RunState
@@ -25,6 +25,7 @@ from agent.tools.tool import Refusal, Run, Tool
 MAX_CODE_LENGTH = 6000
 MAX_SANDBOXES = 4
 QUESTION = "question"
+_PART = re.compile(r"""\b(?:passages|tables)\[["']([pc]\d+)["']\]""")
 _WHOLE_TABLE = re.compile(r"""whole_tables\[["'](p\d+)["']\]""")
 
 
@@ -36,10 +37,10 @@ class Arguments(BaseModel):
 class RunPython(Tool[Arguments]):
     name = "run_python"
     description = (
-        "Calculates in a sandbox: never do arithmetic yourself. The result gets an id to cite, if every "
-        'figure comes from passage_ids or the question. passages["p3"] is that text, tables["p3"] its rows '
-        "of strings (header first), and number(cell) parses one. Has math, statistics, decimal, datetime "
-        "and re; no numpy, pandas, files or yield."
+        "Calculates in a sandbox. The result gets an id to cite, if every figure comes from passage_ids or "
+        'the question. passages["p3"] is that text, tables["p3"] its rows of strings (header first), '
+        'whole_tables["p3"] all of a longer table, and number(cell) parses one. Has math, statistics, '
+        "decimal, datetime and re; no numpy, pandas, files or yield."
     )
     arguments = Arguments
     needs_plan = False  # a follow-up may only need a sum
@@ -57,7 +58,8 @@ class RunPython(Tool[Arguments]):
         citable = _citable(state)
         named = [citable.pop(key) for key in _named_ids(arguments, citable)]
         run.surroundings.emit(Working(activity="calculating"))
-        whole = [await _whole_table(key, run) for key in dict.fromkeys(_WHOLE_TABLE.findall(code))]
+        tables = {key: await _whole_table(key, run) for key in dict.fromkeys(_WHOLE_TABLE.findall(code))}
+        whole = [Input(key, "\n".join([table.header, *table.rows])) for key, table in tables.items()]
         others = list(citable.values())
         work = partial(_calculate, code, tree, named, whole, _question(state), others, state.today)
         output, traced = await asyncio.get_running_loop().run_in_executor(self._threads, work)
@@ -66,6 +68,11 @@ class RunPython(Tool[Arguments]):
         if traced.advice:
             return "\n".join([shown, "This cannot be cited yet. Mend this and run it again:", *traced.advice])
         used = [key for key in traced.used if key != QUESTION]
+        for key, table in tables.items():
+            # The passage that named a table may lie anywhere in it. A reader is sent to its start.
+            start = state.ledger.record_passage(state.ledger.passages[key].url, table.start).id
+            used = [start, *(each for each in used if each != key or key in _PART.findall(code))]
+            code += f"\n# {key}: {_extent(table)}"
         passage_ids = [passage.id for passage in state.ledger.passages_behind(used)]
         done = Computation(id=state.ledger.next_id("c"), code=code, output=output, passage_ids=passage_ids)
         earlier = [key for key in used if key in state.ledger.computations]
@@ -89,7 +96,7 @@ def _calculate(
     }
     language = language_of(" ".join(f"{source.context} {source.text}" for source in named))
     try:
-        output = execute(code, tree, values, {"number": partial(read_number, language=language)}, today)
+        output = execute(code, tree, values, partial(read_number, language=language), today)
         traced = trace(tree, [*named, question], others)
     except CodeFailed as failure:
         raise Refusal(f"The code failed: {neutralised(str(failure))}. Correct it and run it again.") from None
@@ -100,7 +107,7 @@ def _calculate(
     return output, traced
 
 
-async def _whole_table(key: str, run: Run) -> Input:
+async def _whole_table(key: str, run: Run) -> WholeTable:
     ledger = run.state.ledger
     passage = ledger.passages[key]
     document = await run.surroundings.shelf.get(ledger.sources[passage.url].digest or "")
@@ -110,7 +117,12 @@ async def _whole_table(key: str, run: Run) -> Input:
         raise Refusal(f"{key} is no part of a table with a header. Use `tables` or `passages`.")
     if (rows := len(table.rows)) > MAX_ROWS:
         raise Refusal(f"The table has {rows:,} rows, and the limit is {MAX_ROWS:,}. Name this as a gap.")
-    return Input(key, "\n".join([table.header, *table.rows]))
+    return table
+
+
+def _extent(table: WholeTable) -> str:
+    pages = f", pages {table.start.page} to {table.last_page}" if table.last_page else ""
+    return f"the whole table has {len(table.rows):,} rows{pages}"
 
 
 def _unwrapped(code: str) -> str:
@@ -141,7 +153,7 @@ def _citable(state: RunState) -> dict[str, Input]:
 def _named_ids(arguments: Arguments, citable: dict[str, Input]) -> list[str]:
     """Those in `passage_ids`, and those that the code looks up."""
     named = re.findall(r"\b[pc]\d+\b", " ".join(arguments.passage_ids).lower())
-    named += re.findall(r"""(?:passages|tables)\[["']([pc]\d+)["']\]""", arguments.code)
+    named += _PART.findall(arguments.code) + _WHOLE_TABLE.findall(arguments.code)
     if unknown := [key for key in named if key not in citable]:
         raise Refusal(f"There is no passage {unknown[0]}. Use the ids that `read` has shown you.")
     return list(dict.fromkeys(named))

@@ -1,7 +1,9 @@
 """Runs untrusted code in pydantic-monty: another process, with no files, network or environment."""
 
 import ast
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date, datetime, time
 from typing import Any
 
@@ -9,6 +11,13 @@ MAX_SECONDS = 2
 MAX_MEGABYTES = 64
 MAX_OUTPUT_BYTES = 4000
 MAX_ROWS = 20_000  # of one table
+_AMOUNT = re.compile(r"\D{0,5}\d[\d.,' ]*\D{0,10}")
+# A sort key cannot call out of the sandbox, so the cells of the tables are read beforehand.
+_PRELUDE = """
+import datetime, decimal, math, re, statistics
+def number(cell):
+    return _numbers[cell] if isinstance(cell, str) and cell in _numbers else _read_number(cell)
+"""
 
 
 class CodeFailed(Exception):
@@ -16,14 +25,15 @@ class CodeFailed(Exception):
 
 
 def execute(
-    code: str, tree: ast.Module, values: dict[str, Any], functions: dict[str, Callable[..., Any]], today: date
+    code: str, tree: ast.Module, values: dict[str, Any], read_number: Callable[[object], float], today: date
 ) -> str:
     """What the code prints, and the value of its last expression. Blocks. Raises `CodeFailed`."""
     import pydantic_monty as monty
 
+    inputs = values | {"_numbers": _numbers_in(values, read_number) if "number" in code else {}}
     printed = monty.CollectString(MAX_OUTPUT_BYTES)
     limits = monty.ResourceLimits(
-        max_feed_duration_secs=MAX_SECONDS, max_memory=MAX_MEGABYTES << 20, max_suspensions=3 * MAX_ROWS
+        max_feed_duration_secs=MAX_SECONDS, max_memory=MAX_MEGABYTES << 20, max_suspensions=MAX_ROWS
     )
     policy = monty.OSPolicy(datetime=datetime.combine(today, time()), sleep="zero")
     try:
@@ -32,8 +42,11 @@ def execute(
             monty.Monty(request_timeout=MAX_SECONDS * 5, max_processes=1) as pool,
             pool.checkout(limits=limits, os_policy=policy) as session,
         ):
+            session.feed_run(_PRELUDE, inputs=inputs)
             session.feed_run(
-                _printing_last(code, tree), inputs=values, external_lookup=functions, print_callback=printed
+                _printing_last(code, tree),
+                external_lookup={"_read_number": read_number},
+                print_callback=printed,
             )
     except (monty.MontyRuntimeError, monty.MontySyntaxError) as error:
         lines = [frame.line for frame in error.traceback()]
@@ -42,6 +55,16 @@ def execute(
     except monty.MontyError:
         raise CodeFailed("it exceeded the limits of the sandbox") from None
     return printed.output.strip()
+
+
+def _numbers_in(values: dict[str, Any], read_number: Callable[[object], float]) -> dict[str, float]:
+    tables = [*values["tables"].values(), *values["whole_tables"].values()]
+    numbers = {}
+    for cell in {cell for rows in tables for row in rows for cell in row}:
+        if _AMOUNT.fullmatch(cell):
+            with suppress(ValueError):
+                numbers[cell] = read_number(cell)
+    return numbers
 
 
 def _printing_last(code: str, tree: ast.Module) -> str:

@@ -84,6 +84,8 @@ async def test_a_calculation_sees_every_row_once(thread, model, name, focus):
     assert "a table of 900 rows" in model.requests[1].text
     assert found.calculations[0].output == "Corran 165150 tonnes\nBrae 164850 tonnes\nAldersund 164550 tonnes"
     assert (found.answer[0].check, found.answer[0].calculated) == ("supported", True)
+    assert ["Aldersund | May | 100" in cited.passage for cited in found.citations] == [True]
+    assert "the whole table has 900 rows" in found.calculations[0].code
 
 
 async def test_a_table_past_the_limit_is_refused_and_not_cut(thread, model, monkeypatch):

@@ -71,6 +71,8 @@ async def calculate(run, code, ids="p1"):
         ("print([number(tables['p2'][1][column]) for column in (1, 2)])", "[1200, 950]", "p2"),
         ("def cell(row):\n    return number(tables['p2'][row][1])\nprint(cell(1) + cell(3))", "1155", "p2"),
         ("row, column = 3, 1\nprint(tables['p2'][row][column])", "(45)", "p2"),
+        ("print(max(tables['p2'][1:], key=lambda row: -number(row[1]))[0])", "Offsets", "p2"),
+        ("print(math.floor(statistics.mean([1187, 905])))", "1046", "p1"),
         ("print(4310.5 - 1250)", "3060.5", "p4"),
         ("print(15 * 380)", "5700", ""),
         ("print(15 * 9 / 5 + 32)", "59.0", ""),

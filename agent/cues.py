@@ -51,7 +51,7 @@ _NAME = re.compile(r"(?<=[^.?!\s]\s)[A-Z][\w-]{2,}(?:\s[A-Z][\w-]+)*")
 _ANSWER_FORM = re.compile(
     r"\b(?:in|into|to|as)\s+(?:an?\s+)?(?:English|German|French|Spanish|Italian|Portuguese|Dutch|Polish|Swedish"
     r"|Danish|Norwegian|Finnish|Czech|Greek|Turkish|Russian|Ukrainian|Arabic|Hebrew|Hindi|Chinese|Japanese|Korean"
-    r"|Markdown|CSV|JSON)\b"
+    r"|Markdown|CSV|JSON)\b(?! [A-Z])"
 )
 _FIGURE = re.compile(
     r"\bhow (many|much|long|old|far|big|large|tall|high)\b|^when\b"

@@ -88,14 +88,15 @@ def _standing_alone(claims: list[str]) -> Iterator[tuple[str, list[str]]]:
     for claim in claims:
         if pronoun := _PRONOUN.match(claim):
             rest = ("'s" if pronoun["possessive"] else "") + claim[pronoun.end() :]
-            yield " ".join([*names, claim]), [name + rest for name in subjects] or [claim]
+            fitting = names if pronoun[0] in ("He", "His", "She", "Her") else subjects
+            meant = [name for name in fitting if name not in rest]
+            yield " ".join([*(meant or names), claim]), [name + rest for name in meant] or [claim]
         else:
             names = [name for name in _NAME.findall(claim) if words(name)][:MAX_READINGS]
             if claim.startswith(tuple(names)):
                 subjects = names
             else:  # "The harbour of Varnay is big" is not about Varnay
                 subjects = [subject[0]] if (subject := _SUBJECT.match(claim)) else []
-                names = subjects or names
             yield claim, [claim]
 
 

@@ -144,3 +144,19 @@ async def test_a_page_on_the_subject_does_not_support_whatever_is_said_of_it(web
     warning = "The Penman package is not secure. Mind the security of your folders. New in 2019: logs."
     web.add(page("https://docs.example/", "The Penman package", said, warning))
     assert verdicts(await fact_check(web, claim)) == [verdict]
+
+
+async def test_a_figure_for_a_part_does_not_support_a_claim_about_the_whole(web):
+    web.add(page("https://a.example/", "Kelmoor Abbey", "The gatehouse was destroyed by fire in 1644."))
+    assert verdicts(await fact_check(web, "Kelmoor Abbey was destroyed by fire in 1644.")) == ["not_found"]
+
+
+async def test_she_is_a_name_of_the_sentence_before(web):
+    await fact_check(web, "The museum hired Ann Reeve. She was born in 1970.")
+    assert web.queries[1] == "Ann Reeve She was born in 1970."
+
+
+async def test_a_plain_denial_is_not_outvoted_by_a_line_with_the_same_words(web):
+    said = "Tablib does not support writing CSV. Tablib users can write CSV with another package."
+    web.add(page("https://docs.example/", "Tablib", said))
+    assert verdicts(await fact_check(web, "Tablib can write CSV.")) == ["not_found"]

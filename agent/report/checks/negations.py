@@ -33,7 +33,7 @@ def flipped_negation(alignment: Alignment) -> Objection | None:
 
 
 def _ignored_denial(alignment: Alignment) -> Objection | None:
-    """A line that denies the claim is not outvoted by one that has the same words."""
+    """A line that denies the claim is not outvoted by one that says the same of something else."""
     peers = alignment.peers
     denials = {match: term for match in peers if (term := _dropped_denial(match, alignment))}
     if not denials:
@@ -41,8 +41,15 @@ def _ignored_denial(alignment: Alignment) -> Objection | None:
     match, term = next(iter(denials.items()))
     reason = f"The source denies “{term.text}”, and the statement does not."
     affirming = [peer for peer in peers if peer not in denials and len(peer.found) >= len(match.found)]
-    is_disputed = any(peer.covered == peer.found.keys() or not peer.has_other_subject for peer in affirming)
-    return Objection("not_found" if is_disputed else verdict_of(match, alignment), reason, match=match)
+    if any(peer.covered == peer.found.keys() or not peer.has_other_subject for peer in affirming):
+        return None if _is_exception(match, term) else Objection("not_found", reason, match=match)
+    return Objection(verdict_of(match, alignment), reason, match=match)
+
+
+def _is_exception(match: Match, denied: Term) -> bool:
+    """Whether a denial is narrower than the claim, as in "discounted tickets are not refundable"."""
+    added = (term for term in match.line.terms if term not in match.repeated)
+    return any(not term.negated or term.start > match.found[denied][0].start for term in added)
 
 
 def opposite_word(alignment: Alignment) -> Objection | None:

@@ -26,8 +26,10 @@ def strength(alignment: Alignment) -> Strength:
     is_long_and_alike = length > _SHORT_CLAIM and repeated >= _MANY_TERMS
     if with_figure := [match for match in alignment.ranked if any(term.is_figure for term in match.found)]:
         # The rules have tested the figure against its neighbours, so one word may differ if it has any.
-        spare = int(len(with_figure[0].found) > 1)
-        return "firm" if is_long_and_alike or repeated >= length - spare else "loose"
+        best = with_figure[0]
+        is_on_subject = not best.has_other_subject or best.covered == best.found.keys()
+        is_alike = is_on_subject and repeated >= length - (len(best.found) > 1)
+        return "firm" if is_long_and_alike or is_alike else "loose"
     is_close = is_long_and_alike or any(_repeats_all(match, alignment) for match in alignment.ranked)
     return "close" if is_close else "loose"
 
@@ -52,8 +54,16 @@ def is_restatement(alignment: Alignment) -> bool:
     chosen = alignment.chosen
     if alignment.is_translated or not all(any(term in m.covered for m in chosen) for term in alignment.terms):
         return False
+    if any(_adds_unit(term, alignment) for term in alignment.terms):
+        return False
     neighbours = [pair for pair in pairwise(alignment.terms) if pair[0].clause == pair[1].clause]
     return all(any(_has_together(match, *pair) for match in alignment.ranked) for pair in neighbours)
+
+
+def _adds_unit(ours: Term, alignment: Alignment) -> bool:
+    """No rule can tell whether a column of bare figures is in tonnes."""
+    theirs = (term.quantity for match in alignment.ranked for term in match.found.get(ours, []))
+    return bool(ours.quantity and ours.quantity.unit) and not any(each and each.unit for each in theirs)
 
 
 def _has_together(match: Match, first: Term, second: Term) -> bool:

@@ -136,4 +136,4 @@ async def test_the_form_of_an_answer_is_not_missed_in_its_sources(thread, model,
     model.script(plan(), read(), answer(), answer(), answer())
     await thread.ask()
     assert (await thread.ask(wish)).coverage.note is None
-    assert "do not mention Bergen" in (await thread.ask("And in Bergen?")).coverage.note
+    assert "do not mention French Guiana" in (await thread.ask("And in French Guiana?")).coverage.note

@@ -99,6 +99,13 @@ async def test_each_passage_that_the_ruling_may_rest_on_stays_cited():
     assert judgement.quotes == {0: "Norvik acquired Brandt", 1: said[1]}
 
 
+async def test_a_unit_that_the_source_does_not_give_is_judged():
+    evidence = [Passage(text="Cheese | Sold | Shops\nBrindle | 5,200 | 140")]
+    claim = Claim(text="Brindle sold about 5,000 tonnes.", evidence=evidence)
+    [judgement], _ = await Checker(model=Referee(ruling("not_found"))).check([claim])
+    assert judgement.verdict == "not_found"
+
+
 async def test_the_words_around_a_calculated_figure_are_judged_too():
     evidence = [Passage(text=DEAL), Passage(text="18", context=COMPUTED)]
     claim = Claim(text="Entry for a couple is $18 because Norvik is greedy.", evidence=evidence)

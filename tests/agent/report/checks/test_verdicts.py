@@ -19,6 +19,7 @@ TIMEOUT = (
 SAID = 'The minister said the plan was "bold but entirely affordable" on 5 May 2024.'
 
 TRUE = [
+    ("Tickets can be refunded.", "Tickets are refundable. Discounted tickets are not refundable."),
     ("Net income was about $4.6 million in 2018.", "Item | 2018 | 2017\nNet income | 4,648,986 | 15,563,758"),
     ("Net income was over $4 million in 2018.", "Item | 2018 | 2017\nNet income | 4,648,986 | 15,563,758"),
     ("The margin was about 12% in 2018.", "Item | 2018 | 2017\nMargin | 12.3 | 15.1"),

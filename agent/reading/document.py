@@ -40,6 +40,14 @@ class Link(BaseModel):
     text: str
 
 
+class TableExtent(BaseModel):
+    """Where a table with a header lies in its document's text."""
+
+    header: str
+    start: int
+    spans: list[tuple[int, int]]  # its rows, one a line
+
+
 class Document(BaseModel):
     """The outcome of opening a source. Unless `status` is "read", `reason` says why not."""
 
@@ -49,6 +57,7 @@ class Document(BaseModel):
     reason: str | None = None
     text: str = ""
     passages: list[Passage] = []
+    tables: list[TableExtent] = []
     published: date | None = None
     read_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
     outline: list[str] = []

@@ -1,98 +1,100 @@
-"""Puts a table together again that was cut into passages."""
+"""A table as a whole, however many passages it was cut into."""
 
-from collections.abc import Sequence
-from itertools import compress, takewhile
-from typing import NamedTuple
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
 
-from agent.reading.document import Document, Passage
+from agent.reading.document import Document, Passage, TableExtent
+from agent.reading.tables import FIGURE, Row, row_cells
 
 MANY_ROWS = 10
-_BREAK = " | "
+BORDER_CHARS = 100
+_SUM = re.compile(r"(?i)\W*(?:(?:grand |sub-?)?totals?|sum(?:me)?|gesamt\w*|insgesamt|average|[合总]计)\b")
 
 
-class WholeTable(NamedTuple):
-    header: str
-    rows: tuple[str, ...]
+@dataclass(frozen=True)
+class WholeTable:
+    header: Row
+    rows: list[Row]  # each as wide as the header, at least
     start: Passage
     last_page: int | None
-    adjoining_pages: tuple[int, ...]  # of a PDF, on which it may go on in columns that were read otherwise
+    before: str  # the text on either side, which shows whether a PDF's table goes on
+    after: str
+
+    @cached_property
+    def odd_rows(self) -> list[int]:
+        """The places, from 1, of what may be no data: a sum, a label, or the header of another table."""
+        columns = range(len(self.header))
+        numeric = [at for at in columns if 2 * sum(_is_figure(row[at]) for row in self.rows) > len(self.rows)]
+        return [
+            place
+            for place, row in enumerate(self.rows, 1)
+            if len(row) > len(self.header)
+            or not any(row[1:])
+            or _SUM.match(row[0] or row[1])
+            or any(row[at] and not _is_figure(row[at]) for at in numeric)
+        ]
 
 
 def whole_table(document: Document, part: Passage) -> WholeTable | None:
-    """The table in which a passage ends, if that has a header."""
-    passages = document.passages
-    at = next(
-        (n for n, each in enumerate(passages) if (each.text, each.page) == (part.text, part.page)), None
-    )
-    if at is None or _BREAK not in part.text:
+    """The table with a header of which a passage holds the most."""
+    if not (extent := _extent_around(document, part)):
         return None
-    if at + 1 < len(passages) and _runs_into(passages[at], passages[at + 1]):
-        at += 1
-    if not (scope := _scope(passages[at])):
-        return None
-
-    first = at + 1 - len(list(takewhile(lambda each: _scope(each) == scope, passages[at::-1])))
-    texts = [each.text for each in takewhile(lambda each: _scope(each) == scope, passages[first:])]
-    end = first + len(texts)
-    if first and _runs_into(passages[first - 1], passages[first]):
-        first -= 1
-        texts.insert(0, passages[first].text.rpartition("\n\n")[2])
-    header = scope[-1]
-    rows = [line for text in texts for line in text.split("\n") if _BREAK in line]
-    if document.page_count:
-        rows = _before_wider_table(rows, header)
-    own = tuple(row for row in rows if not _repeats(row, header))
-    return WholeTable(
-        header, own, passages[first], passages[end - 1].page, _adjoining_pages(passages, first, end)
-    )
+    header = row_cells(extent.header)
+    lines = [line for start, end in extent.spans for line in document.text[start:end].split("\n") if line]
+    rows = [cells + [""] * (len(header) - len(cells)) for cells in map(row_cells, lines)]
+    own = _before_wider_table(rows, len(header)) if document.page_count else len(rows)
+    end = extent.spans[-1][1]
+    placed = [passage for passage, first, last in _placed(document) if first < end and last > extent.start]
+    before = document.text[max(0, extent.start - BORDER_CHARS) : extent.start]
+    after = "\n".join([*lines[own : own + 3], document.text[end : end + BORDER_CHARS]])[:BORDER_CHARS]
+    return WholeTable(header, list(rows[:own]), placed[0], placed[-1].page, before.strip(), after.strip())
 
 
-def tables_beyond(document: Document, shown: Sequence[Passage]) -> dict[WholeTable, Passage]:
-    """Each table that has many rows beyond these passages, with one of its passages."""
-    seen = {line for passage in shown for line in passage.text.split("\n")}
-    found: dict[WholeTable, Passage] = {}
-    for passage in {each.context: each for each in shown if _BREAK in each.text}.values():
-        table = whole_table(document, passage)
-        if table and sum(row not in seen for row in table.rows) >= MANY_ROWS:
-            found.setdefault(table, passage)
+def tables_beyond(document: Document, shown: Sequence[Passage]) -> list[tuple[Passage, int]]:
+    """For each table with many rows beyond these passages, one of them and the number of all its rows."""
+    parts: dict[int, list[Passage]] = {}
+    for passage in shown:
+        if extent := _extent_around(document, passage):
+            parts.setdefault(extent.start, []).append(passage)
+    found = []
+    for passages in parts.values():
+        table = whole_table(document, passages[0])
+        if table and len(table.rows) - sum(part.text.count("\n") + 1 for part in passages) >= MANY_ROWS:
+            found.append((passages[0], len(table.rows)))
     return found
 
 
-def _adjoining_pages(passages: Sequence[Passage], first: int, end: int) -> tuple[int, ...]:
-    edges = [(first - 1, first), (end, end - 1)]
-    pairs = [(passages[outer], passages[inner]) for outer, inner in edges if 0 <= outer < len(passages)]
-    return tuple(
-        outer.page
-        for outer, inner in pairs
-        if outer.page and outer.page != inner.page and _BREAK in outer.text
-    )
+def _extent_around(document: Document, part: Passage) -> TableExtent | None:
+    for passage, first, last in _placed(document) if document.tables else ():
+        # A PDF's passage may have been given more context since.
+        if (passage.text, passage.page) == (part.text, part.page) and part.context.startswith(
+            passage.context
+        ):
+            shares = [
+                sum(max(0, min(end, last) - max(start, first)) for start, end in table.spans)
+                for table in document.tables
+            ]
+            return document.tables[shares.index(max(shares))] if max(shares) else None
+    return None
 
 
-def _scope(passage: Passage) -> list[str]:
-    """Its headings down to a table's header, without the label of a group of rows."""
-    parts = passage.context.split(" > ")
-    while parts and _BREAK not in parts[-1]:
-        parts.pop()
-    return parts
+def _placed(document: Document) -> Iterator[tuple[Passage, int, int]]:
+    end = 0
+    for passage in document.passages:
+        start = document.text.find(passage.text, end)
+        end = start + len(passage.text)
+        yield passage, start, end
 
 
-def _runs_into(opening: Passage, following: Passage) -> bool:
-    """Whether a table begins in a passage with other text, whose context therefore lacks the header."""
-    scope = _scope(following)
-    if not scope or _scope(opening) or _repeats(following.text.partition("\n")[0], scope[-1]):
-        return False
-    return any(_BREAK in line and _repeats(line, scope[-1]) for line in opening.text.split("\n"))
-
-
-def _before_wider_table(rows: list[str], header: str) -> list[str]:
+def _before_wider_table(rows: Sequence[Row], width: int) -> int:
     """In a PDF, another table can follow with nothing to set it apart. A stray wide row is kept."""
-    wide = [at for at, row in enumerate(rows) if row.count("|") > header.count("|")]
+    wide = [at for at, row in enumerate(rows) if len(row) > width]
     is_tail = (2 * (len(wide) - passed) > len(rows) - at > 1 for passed, at in enumerate(wide))
-    return rows[: next(compress(wide, is_tail), len(rows))]
+    return next(compress(wide, is_tail), len(rows))
 
 
-def _repeats(line: str, header: str) -> bool:
-    """A PDF's header may take several lines, and come again on each page."""
-    names = [f" {name.strip()} " for name in header.split("|")]
-    cells = [f" {cell.strip()} " for cell in line.split("|") if cell.strip()]
-    return all(any(cell in name for name in names) for cell in cells)
+def _is_figure(cell: str) -> bool:
+    return FIGURE.match(cell) is not None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Literal
 
-from agent.reading.document import Document, Passage
+from agent.reading.document import Document, Passage, TableExtent
 from agent.reading.limits import check_characters
 
 SHORT, LONG = 300, 900
@@ -29,6 +29,7 @@ INVISIBLE = re.compile(
     "[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u2060-\u2069\ud800-\udfff\ufeff\ufffe\uffff"
     "\U000e0000-\U000e007f]"
 )
+CONTINUED = re.compile(r"(?i)\W*\b(?:continued|cont.?d?|fortsetzung)\W*$")
 
 Kind = Literal["heading", "term", "paragraph", "line"]
 
@@ -46,6 +47,7 @@ class Block:
     level: int = 0  # of a heading
     scope: tuple[str, ...] = ()
     page: int | None = None
+    in_table: Literal["header", "row"] | None = None
 
 
 @dataclass(slots=True)
@@ -85,7 +87,10 @@ def assemble(blocks: Iterable[Block], title: str = "") -> Document:
     check_characters(end)
     text = "".join(parts)
     passages = list(_passages(text, spans))
-    return Document(url="", title=one_line(title), text=text, passages=passages, outline=_outline(cleaned))
+    outline, tables = _outline(cleaned), _tables(spans)
+    return Document(
+        url="", title=one_line(title), text=text, passages=passages, outline=outline, tables=tables
+    )
 
 
 def one_line(text: str) -> str:
@@ -115,6 +120,33 @@ def _outline(blocks: Sequence[Block]) -> list[str]:
     while len(levels) > 2 and sum(heading.level in levels for heading in headings) > OUTLINE_ENTRIES:
         levels.pop()
     return [one_line(heading.text) for heading in headings if heading.level in levels][:OUTLINE_ENTRIES]
+
+
+def _tables(spans: Sequence[_Span]) -> list[TableExtent]:
+    tables: list[TableExtent] = []
+    scope: tuple[str, ...] = ()  # of the table that is open
+    names: set[str] = set()  # its caption and header, which later pages may repeat
+    page, is_unbroken = None, False
+    for span in spans:
+        block = span.block
+        is_next_page = page is not None and block.page == page + 1
+        if block.in_table == "header":
+            if not (is_next_page and _uncontinued(block.scope) <= names):
+                names = _uncontinued(block.scope)
+                header = block.scope[-1] if block.page else block.text  # a PDF's takes several lines
+                tables.append(TableExtent(header=header, start=span.start, spans=[]))
+            scope, page, is_unbroken = block.scope, block.page, False
+        elif block.in_table and scope and block.scope[: len(scope)] == scope:
+            start = tables[-1].spans.pop()[0] if is_unbroken else span.start
+            tables[-1].spans.append((start, span.end))
+            page, is_unbroken = block.page, True
+        else:
+            is_unbroken = False
+    return [table for table in tables if table.spans]
+
+
+def _uncontinued(scope: tuple[str, ...]) -> set[str]:
+    return {CONTINUED.sub("", name) for name in scope}
 
 
 def _passages(text: str, spans: Iterable[_Span]) -> Iterator[Passage]:

@@ -20,6 +20,10 @@ def row_text(row: Row) -> str:
     return " | ".join(cells)
 
 
+def row_cells(line: str) -> list[str]:
+    return [cell.strip() for cell in re.split(r"(?<!\S)\|(?!\S)", line)]
+
+
 def merge_headers(rows: Sequence[Row]) -> list[str]:
     """Stacked header rows as one: "2023" over "Q1" becomes "2023 Q1"."""
     return [" ".join(dict.fromkeys(filter(None, column))) for column in zip_longest(*rows, fillvalue="")]
@@ -32,15 +36,15 @@ def is_header(row: Row) -> bool:
 def table_blocks(header: Row, rows: Iterable[Row], scope: tuple[str, ...] = ()) -> Iterator[Block]:
     if heading := row_text(header):
         scope = (*scope, heading[:LONGEST_HEADER])
-        yield Block(heading, "term", scope=scope)
+        yield Block(heading, "term", scope=scope, in_table="header")
     group = scope
     for row in rows:
         text = row_text(row)
         if len(header) > 2 and text == row_text(row[:1]) and 0 < len(text) < 80 and is_header(row):
             group = (*scope, text)  # a label over the rows that follow
-            yield Block(text, "term", scope=group)
+            yield Block(text, "term", scope=group, in_table="row")
         elif text:
-            yield Block(text, "line", scope=group)
+            yield Block(text, "line", scope=group, in_table="row")
 
 
 def sheet_blocks(rows: Iterable[Row], scope: tuple[str, ...] = ()) -> Iterator[Block]:

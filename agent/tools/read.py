@@ -163,13 +163,12 @@ async def _left_out(document: Document, shown: list[Passage], pages: str, run: R
     notes = []
     if pages.strip() and (rest := len(on_pages(document, pages)) - sum(each.verbatim for each in shown)):
         notes.append(f"Not shown from those pages: {counted(rest, 'passage')}. Give a focus, or fewer pages.")
-    for table, part in (await asyncio.to_thread(tables_beyond, document, shown)).items():
+    for part, rows in await asyncio.to_thread(tables_beyond, document, shown):
         key = run.state.ledger.record_passage(document.url, part).id
         notes.append(
-            f"{key} is part of a table of {len(table.rows):,} rows. To count, add up or rank, use "
+            f"{key} is part of a table of {rows:,} rows. To count, add up or rank, use "
             f'whole_tables["{key}"] in `run_python`.'
         )
-        notes += [f"It lacks the rows on page {page}: see if they belong." for page in table.adjoining_pages]
     return notes
 
 

@@ -6,6 +6,7 @@ import re
 import textwrap
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import date
 from functools import partial
 
@@ -13,18 +14,20 @@ from pydantic import BaseModel, Field
 
 from agent.events import Working
 from agent.fencing import fenced, neutralised
-from agent.reading.long_tables import WholeTable, whole_table
+from agent.reading.long_tables import WholeTable
 from agent.report.checks.languages import language_of
 from agent.report.ledger import Computation
 from agent.state import RunState
+from agent.tools.calculation import whole_tables
 from agent.tools.calculation.inputs import Input, read_number
-from agent.tools.calculation.sandbox import MAX_ROWS, CodeFailed, execute
+from agent.tools.calculation.sandbox import CodeFailed, execute
 from agent.tools.calculation.tracing import Trace, trace
 from agent.tools.tool import Refusal, Run, Tool
 
 MAX_CODE_LENGTH = 6000
 MAX_SANDBOXES = 4
 QUESTION = "question"
+_MIND_THE_ROWS = "If a row below is a sum, a label or part of another table, run it again without that."
 _PART = re.compile(r"""\b(?:passages|tables)\[["']([pc]\d+)["']\]""")
 _WHOLE_TABLE = re.compile(r"""whole_tables\[["'](p\d+)["']\]""")
 
@@ -58,13 +61,14 @@ class RunPython(Tool[Arguments]):
         citable = _citable(state)
         named = [citable.pop(key) for key in _named_ids(arguments, citable)]
         run.surroundings.emit(Working(activity="calculating"))
-        tables = {key: await _whole_table(key, run) for key in dict.fromkeys(_WHOLE_TABLE.findall(code))}
-        whole = [Input(key, "\n".join([table.header, *table.rows])) for key, table in tables.items()]
+        tables = {key: await whole_tables.load(key, run) for key in _whole_ids(code, named)}
         others = list(citable.values())
-        work = partial(_calculate, code, tree, named, whole, _question(state), others, state.today)
+        work = partial(_calculate, code, tree, named, tables, _question(state), others, state.today)
         output, traced = await asyncio.get_running_loop().run_in_executor(self._threads, work)
 
         shown = fenced([neutralised(output)])
+        if about := [line for pair in tables.items() for line in whole_tables.description(*pair)]:
+            shown += f"\n{_MIND_THE_ROWS}\n{fenced(map(neutralised, about))}"
         if traced.advice:
             return "\n".join([shown, "This cannot be cited yet. Mend this and run it again:", *traced.advice])
         used = [key for key in traced.used if key != QUESTION]
@@ -72,7 +76,7 @@ class RunPython(Tool[Arguments]):
             # The passage that named a table may lie anywhere in it. A reader is sent to its start.
             start = state.ledger.record_passage(state.ledger.passages[key].url, table.start).id
             used = [start, *(each for each in used if each != key or key in _PART.findall(code))]
-            code += f"\n# {key}: {_extent(table)}"
+            code += f"\n# {whole_tables.extent(key, table)}"
         passage_ids = [passage.id for passage in state.ledger.passages_behind(used)]
         done = Computation(id=state.ledger.next_id("c"), code=code, output=output, passage_ids=passage_ids)
         earlier = [key for key in used if key in state.ledger.computations]
@@ -84,7 +88,7 @@ def _calculate(
     code: str,
     tree: ast.Module,
     named: list[Input],
-    whole: list[Input],
+    tables: dict[str, WholeTable],
     question: Input,
     others: list[Input],
     today: date,
@@ -92,12 +96,13 @@ def _calculate(
     values = {
         "passages": {source.id: source.text for source in named},
         "tables": {source.id: source.rows for source in named},
-        "whole_tables": {source.id: source.rows for source in whole},
+        "whole_tables": {key: [table.header, *table.rows] for key, table in tables.items()},
     }
     language = language_of(" ".join(f"{source.context} {source.text}" for source in named))
     try:
         output = execute(code, tree, values, partial(read_number, language=language), today)
-        traced = trace(tree, [*named, question], others)
+        given = [_with_cells_in(code, source, tables.get(source.id)) for source in named]
+        traced = trace(tree, [*given, question], others)
     except CodeFailed as failure:
         raise Refusal(f"The code failed: {neutralised(str(failure))}. Correct it and run it again.") from None
     except RecursionError:
@@ -107,22 +112,18 @@ def _calculate(
     return output, traced
 
 
-async def _whole_table(key: str, run: Run) -> WholeTable:
-    ledger = run.state.ledger
-    passage = ledger.passages[key]
-    document = await run.surroundings.shelf.get(ledger.sources[passage.url].digest or "")
-    if document is None:
-        raise Refusal(f"The source of {key} is no longer at hand. `read` it again.")
-    if not (table := await asyncio.to_thread(whole_table, document, passage)):
-        raise Refusal(f"{key} is no part of a table with a header. Use `tables` or `passages`.")
-    if (rows := len(table.rows)) > MAX_ROWS:
-        raise Refusal(f"The table has {rows:,} rows, and the limit is {MAX_ROWS:,}. Name this as a gap.")
-    return table
+def _whole_ids(code: str, named: list[Input]) -> list[str]:
+    written = list(dict.fromkeys(_WHOLE_TABLE.findall(code)))
+    return written or [source.id for source in named if "whole_tables" in code and not source.is_computed]
 
 
-def _extent(table: WholeTable) -> str:
-    pages = f", pages {table.start.page} to {table.last_page}" if table.last_page else ""
-    return f"the whole table has {len(table.rows):,} rows{pages}"
+def _with_cells_in(code: str, source: Input, table: WholeTable | None) -> Input:
+    """Code may pick rows by their place, or by a value that lies outside the passage."""
+    if table is None:
+        return source
+    cells = {cell for row in table.rows for cell in row if cell in code}
+    places = {str(place + step) for place in [*table.odd_rows, len(table.rows)] for step in (-1, 0, 1)}
+    return replace(source, context="\n".join([source.context, *cells, *filter(code.__contains__, places)]))
 
 
 def _unwrapped(code: str) -> str:

@@ -36,9 +36,11 @@ class Grid:
         if self.header:
             scope = (*scope, self.header)
             rows = by_height([cell for line in self._head for cell in line])
-            yield Block("\n".join(row_text(self._place(row)) for row in rows), "term", scope=scope)
+            yield Block(
+                "\n".join(row_text(self._place(row)) for row in rows), "term", scope=scope, in_table="header"
+            )
         for line in self._body:
-            yield Block(row_text(self._place(line)), "line", scope=scope)
+            yield Block(row_text(self._place(line)), "line", scope=scope, in_table="row")
 
     def _header(self) -> str:
         rows = by_height([cell for line in self._head for cell in line])

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from agent.reading.tables import row_cells
 from agent.report.checks.dates import Day, dates
 from agent.report.checks.languages import language_of
 from agent.report.checks.numerals import numerals
@@ -45,7 +46,7 @@ class Input:
         headers = [part for part in self.context.split(" > ") if CELL_BREAK in part]
         if lines and headers and headers[-1].split() not in [line.split() for line in lines]:
             lines.insert(0, headers[-1])
-        rows = [[cell.strip() for cell in re.split(r"(?<!\S)\|(?!\S)", line)] for line in lines]
+        rows = list(map(row_cells, lines))
         width = max(map(len, rows), default=0)
         return [row + [""] * (width - len(row)) for row in rows]
 

@@ -10,9 +10,10 @@ from typing import Any
 MAX_SECONDS = 2
 MAX_MEGABYTES = 64
 MAX_OUTPUT_BYTES = 4000
-MAX_ROWS = 20_000  # of one table
+MAX_CALLS = 120_000  # of `number`
+_NEEDS_NUMBERS = re.compile(r"\bkey\s*=|\b(?:map|filter)\(")
 _AMOUNT = re.compile(r"\D{0,5}\d[\d.,' ]*\D{0,10}")
-# A sort key cannot call out of the sandbox, so the cells of the tables are read beforehand.
+# A sort key cannot call out of the sandbox, so for such code the cells are read beforehand.
 _PRELUDE = """
 import datetime, decimal, math, re, statistics
 def number(cell):
@@ -30,10 +31,10 @@ def execute(
     """What the code prints, and the value of its last expression. Blocks. Raises `CodeFailed`."""
     import pydantic_monty as monty
 
-    inputs = values | {"_numbers": _numbers_in(values, read_number) if "number" in code else {}}
+    inputs = values | {"_numbers": _numbers_in(values, read_number) if _NEEDS_NUMBERS.search(code) else {}}
     printed = monty.CollectString(MAX_OUTPUT_BYTES)
     limits = monty.ResourceLimits(
-        max_feed_duration_secs=MAX_SECONDS, max_memory=MAX_MEGABYTES << 20, max_suspensions=MAX_ROWS
+        max_feed_duration_secs=MAX_SECONDS, max_memory=MAX_MEGABYTES << 20, max_suspensions=MAX_CALLS
     )
     policy = monty.OSPolicy(datetime=datetime.combine(today, time()), sleep="zero")
     try:

@@ -5,10 +5,10 @@ import re
 
 import openpyxl
 import pytest
-from reportlab.platypus import SimpleDocTemplate, Table
+from reportlab.platypus import Paragraph, SimpleDocTemplate, Table
 
 from agent.question import File
-from agent.tools import run_python
+from agent.tools.calculation import whole_tables
 from tests.standins.model import call
 from tests.standins.world import plan
 
@@ -43,7 +43,13 @@ def workbook():
 
 def paged(repeat_rows, *more):
     saved = io.BytesIO()
-    SimpleDocTemplate(saved).build([Table([HEADER, *ROWS], colWidths=120, repeatRows=repeat_rows), *more])
+    SimpleDocTemplate(saved).build(
+        [
+            Paragraph("Table 1. Steel by yard"),
+            Table([HEADER, *ROWS], colWidths=120, repeatRows=repeat_rows),
+            *more,
+        ]
+    )
     return saved.getvalue()
 
 
@@ -85,14 +91,14 @@ async def test_a_calculation_sees_every_row_once(thread, model, name, focus):
     assert found.calculations[0].output == "Corran 165150 tonnes\nBrae 164850 tonnes\nAldersund 164550 tonnes"
     assert (found.answer[0].check, found.answer[0].calculated) == ("supported", True)
     assert ["Aldersund | May | 100" in cited.passage for cited in found.citations] == [True]
-    assert "the whole table has 900 rows" in found.calculations[0].code
+    assert "has a header and 900 rows" in found.calculations[0].code
 
 
 async def test_a_table_past_the_limit_is_refused_and_not_cut(thread, model, monkeypatch):
-    monkeypatch.setattr(run_python, "MAX_ROWS", 500)
+    monkeypatch.setattr(whole_tables, "MAX_CELLS", 500)
     gap = call("compile_report", gaps=["The table is too long."])
     await ask(thread, model, "plain.csv", "Corran", calculate, gap, gap)
-    assert "The table has 900 rows, and the limit is 500." in model.requests[2].text
+    assert "The table has 2,700 cells, and the limit is 500." in model.requests[2].text
 
 
 async def test_the_rest_of_a_range_of_pages_is_mentioned(thread, model):
@@ -102,10 +108,52 @@ async def test_the_rest_of_a_range_of_pages_is_mentioned(thread, model):
     assert re.search(r"Not shown from those pages: \d+ passages", model.requests[1].text)
 
 
-async def test_rows_of_a_pdf_that_could_not_be_joined_are_mentioned(thread, model):
+async def result_of(thread, model, name, content, code):
+    def run(request):
+        key = re.search(r'whole_tables\["(p\d+)"\]', request.text)[1]
+        return call("run_python", code=code, passage_ids=[key])
+
     gap = call("compile_report", gaps=["Not found."])
-    model.script([plan()[0], call("read", url="attachment:a.pdf", focus="Aldersund May 100")], gap, gap)
-    muddled = File(name="a.pdf", content=paged(1, wider_table()))  # its last page gets a fourth column
-    await thread.ask("Which yard took the most steel?", files=[muddled])
-    assert "a table of 888 rows" in model.requests[1].text
-    assert "It lacks the rows on page 25" in model.requests[1].text
+    model.script([plan()[0], call("read", url=f"attachment:{name}", focus="Aldersund 100")], run, gap, gap)
+    await thread.ask("How much steel?", files=[File(name=name, content=content)])
+    return model.requests[2].observations[-1]
+
+
+COUNT = "for table in whole_tables.values():\n    print(len(table) - 1, table[0])"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "header"),
+    [
+        ("a.md", f"# Steel | Office\n\nA list.\n\n{markdown([HEADER, *ROWS])}", HEADER),
+        ("a.md", f"{markdown([HEADER, *ROWS])}\n\n{markdown([HEADER, *ROWS[800:]])}", HEADER),
+        ("a.csv", lines([HEADER, *ROWS[:-2], ["Brae", "", ""], ["Brae", "word " * 300, "5"]], ","), HEADER),
+        ("a.csv", lines([["Yard", "Area > 5 ha", "Tonnes"], *ROWS], ","), ["Yard", "Area > 5 ha", "Tonnes"]),
+    ],
+    ids=["a bar in the heading", "a like table after it", "a short and a long row", "a sign in the header"],
+)
+async def test_no_row_is_lost_or_added(thread, model, name, text, header):
+    assert f"\n900 {header}\n" in await result_of(thread, model, name, text.encode(), COUNT)
+
+
+async def test_rows_that_may_be_no_data_are_shown_and_can_be_cut_off(thread, model):
+    rows = [HEADER, *ROWS, ["Total", "", "494550"], ["Last year"], HEADER, ["Brae", "May", "7"]]
+    code = "for table in whole_tables.values():\n    print(sum(number(row[2]) for row in table[1:901]))"
+    result = await result_of(thread, model, "a.csv", lines(rows, ",").encode(), code)
+    odd = re.findall(r"\[(\d+)\] \(unlike the rest\) (\w+)", result)
+    assert odd == [("901", "Total"), ("902", "Last"), ("903", "Yard")]
+    assert "\n494550\n" in result
+    assert "To cite this result" in result
+
+
+async def test_rows_can_be_picked_by_a_value_that_was_not_shown(thread, model):
+    code = "for table in whole_tables.values():\n    print(len([r for r in table[1:] if number(r[2]) > 777]))"
+    result = await result_of(thread, model, "a.csv", FILES["plain.csv"](), code)
+    assert "\n222\n" in result
+    assert "To cite this result" in result
+
+
+async def test_what_follows_the_table_of_a_pdf_is_shown(thread, model):
+    result = await result_of(thread, model, "a.pdf", paged(1, wider_table()), COUNT)
+    assert "900 rows, from pages 1 to 25" in result
+    assert "After it: Year | Ships | Tugs | Tonnes" in result

@@ -5,7 +5,7 @@ CREATE TABLE application_versions (
     version_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000),
     created_at INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 , "application_name" TEXT DEFAULT NULL);
-INSERT INTO "application_versions" VALUES('8f71ad3c-4e97-43fc-9404-ef9245863004','1',1798181106000,1798181106000,'footnote');
+INSERT INTO "application_versions" VALUES('394c82fc-a9dd-4301-a519-046e8f12321a','1',1798190852000,1798190852000,'footnote');
 CREATE TABLE dbos_migrations (version INTEGER NOT NULL PRIMARY KEY);
 INSERT INTO "dbos_migrations" VALUES(142);
 CREATE TABLE "durable_object_state" (
@@ -48,27 +48,27 @@ CREATE TABLE "operation_outputs" (
     retention_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000),
     PRIMARY KEY (workflow_uuid, function_id)
 );
-INSERT INTO "operation_outputs" VALUES('538ab69793867154',1,'advance','true',NULL,NULL,1798181107085,1798181107099,'portable_json','footnote',1798181107000);
-INSERT INTO "operation_outputs" VALUES('538ab69793867154',2,'advance','true',NULL,NULL,1798181107106,1798181107658,'portable_json','footnote',1798181107000);
-INSERT INTO "operation_outputs" VALUES('538ab69793867154',3,'advance','true',NULL,NULL,1798181107662,1798181107685,'portable_json','footnote',1798181107000);
-INSERT INTO "operation_outputs" VALUES('538ab69793867154',4,'advance','true',NULL,NULL,1798181107689,1798181107724,'portable_json','footnote',1798181107000);
-INSERT INTO "operation_outputs" VALUES('538ab69793867154',5,'advance','true',NULL,NULL,1798181107729,1798181107747,'portable_json','footnote',1798181107000);
-INSERT INTO "operation_outputs" VALUES('538ab69793867154',6,'advance','true',NULL,NULL,1798181107750,1798181107783,'portable_json','footnote',1798181107000);
-INSERT INTO "operation_outputs" VALUES('538ab69793867154',7,'advance','false',NULL,NULL,1798181107787,1798181107949,'portable_json','footnote',1798181107000);
-INSERT INTO "operation_outputs" VALUES('538ab69793867154',8,'deliver','null',NULL,NULL,1798181107953,1798181107960,'portable_json','footnote',1798181107000);
-INSERT INTO "operation_outputs" VALUES('dd61302c5d9f942d',1,'advance','true',NULL,NULL,1798181108087,1798181108099,'portable_json','footnote',1798181108000);
-INSERT INTO "operation_outputs" VALUES('dd61302c5d9f942d',2,'advance','true',NULL,NULL,1798181108102,1798181108136,'portable_json','footnote',1798181108000);
-INSERT INTO "operation_outputs" VALUES('dd61302c5d9f942d',3,'advance','true',NULL,NULL,1798181108140,1798181108153,'portable_json','footnote',1798181108000);
-INSERT INTO "operation_outputs" VALUES('dd61302c5d9f942d',4,'advance','true',NULL,NULL,1798181108156,1798181108192,'portable_json','footnote',1798181108000);
-INSERT INTO "operation_outputs" VALUES('dd61302c5d9f942d',5,'advance','true',NULL,NULL,1798181108196,1798181108212,'portable_json','footnote',1798181108000);
-INSERT INTO "operation_outputs" VALUES('dd61302c5d9f942d',6,'advance','true',NULL,NULL,1798181108216,1798181108250,'portable_json','footnote',1798181108000);
-INSERT INTO "operation_outputs" VALUES('dd61302c5d9f942d',7,'advance','false',NULL,NULL,1798181108253,1798181108267,'portable_json','footnote',1798181108000);
-INSERT INTO "operation_outputs" VALUES('dd61302c5d9f942d',8,'deliver','null',NULL,NULL,1798181108271,1798181108276,'portable_json','footnote',1798181108000);
-INSERT INTO "operation_outputs" VALUES('6c42d80e16d58ba5',1,'advance','true',NULL,NULL,1798181108332,1798181108345,'portable_json','footnote',1798181108000);
-INSERT INTO "operation_outputs" VALUES('6c42d80e16d58ba5',2,'advance','true',NULL,NULL,1798181108350,1798181108384,'portable_json','footnote',1798181108000);
-INSERT INTO "operation_outputs" VALUES('6c42d80e16d58ba5',3,'advance','true',NULL,NULL,1798181108388,1798181108408,'portable_json','footnote',1798181108000);
-INSERT INTO "operation_outputs" VALUES('6c42d80e16d58ba5',4,'advance','true',NULL,NULL,1798181108412,1798181108444,'portable_json','footnote',1798181108000);
-INSERT INTO "operation_outputs" VALUES('6c42d80e16d58ba5',5,'advance','true',NULL,NULL,1798181108448,1798181108463,'portable_json','footnote',1798181108000);
+INSERT INTO "operation_outputs" VALUES('583e903fcb68c794',1,'advance','true',NULL,NULL,1798190852217,1798190852231,'portable_json','footnote',1798190852000);
+INSERT INTO "operation_outputs" VALUES('583e903fcb68c794',2,'advance','true',NULL,NULL,1798190852236,1798190852578,'portable_json','footnote',1798190852000);
+INSERT INTO "operation_outputs" VALUES('583e903fcb68c794',3,'advance','true',NULL,NULL,1798190852581,1798190852594,'portable_json','footnote',1798190852000);
+INSERT INTO "operation_outputs" VALUES('583e903fcb68c794',4,'advance','true',NULL,NULL,1798190852597,1798190852627,'portable_json','footnote',1798190852000);
+INSERT INTO "operation_outputs" VALUES('583e903fcb68c794',5,'advance','true',NULL,NULL,1798190852630,1798190852643,'portable_json','footnote',1798190852000);
+INSERT INTO "operation_outputs" VALUES('583e903fcb68c794',6,'advance','true',NULL,NULL,1798190852646,1798190852668,'portable_json','footnote',1798190852000);
+INSERT INTO "operation_outputs" VALUES('583e903fcb68c794',7,'advance','false',NULL,NULL,1798190852673,1798190852737,'portable_json','footnote',1798190852000);
+INSERT INTO "operation_outputs" VALUES('583e903fcb68c794',8,'deliver','null',NULL,NULL,1798190852739,1798190852743,'portable_json','footnote',1798190852000);
+INSERT INTO "operation_outputs" VALUES('fe37744c85844a7b',1,'advance','true',NULL,NULL,1798190852809,1798190852816,'portable_json','footnote',1798190852000);
+INSERT INTO "operation_outputs" VALUES('fe37744c85844a7b',2,'advance','true',NULL,NULL,1798190852818,1798190852840,'portable_json','footnote',1798190852000);
+INSERT INTO "operation_outputs" VALUES('fe37744c85844a7b',3,'advance','true',NULL,NULL,1798190852843,1798190852849,'portable_json','footnote',1798190852000);
+INSERT INTO "operation_outputs" VALUES('fe37744c85844a7b',4,'advance','true',NULL,NULL,1798190852852,1798190852873,'portable_json','footnote',1798190852000);
+INSERT INTO "operation_outputs" VALUES('fe37744c85844a7b',5,'advance','true',NULL,NULL,1798190852875,1798190852883,'portable_json','footnote',1798190852000);
+INSERT INTO "operation_outputs" VALUES('fe37744c85844a7b',6,'advance','true',NULL,NULL,1798190852885,1798190852909,'portable_json','footnote',1798190852000);
+INSERT INTO "operation_outputs" VALUES('fe37744c85844a7b',7,'advance','false',NULL,NULL,1798190852914,1798190852925,'portable_json','footnote',1798190852000);
+INSERT INTO "operation_outputs" VALUES('fe37744c85844a7b',8,'deliver','null',NULL,NULL,1798190852928,1798190852933,'portable_json','footnote',1798190852000);
+INSERT INTO "operation_outputs" VALUES('479757e7d805c463',1,'advance','true',NULL,NULL,1798190853001,1798190853005,'portable_json','footnote',1798190853000);
+INSERT INTO "operation_outputs" VALUES('479757e7d805c463',2,'advance','true',NULL,NULL,1798190853008,1798190853044,'portable_json','footnote',1798190853000);
+INSERT INTO "operation_outputs" VALUES('479757e7d805c463',3,'advance','true',NULL,NULL,1798190853046,1798190853059,'portable_json','footnote',1798190853000);
+INSERT INTO "operation_outputs" VALUES('479757e7d805c463',4,'advance','true',NULL,NULL,1798190853063,1798190853095,'portable_json','footnote',1798190853000);
+INSERT INTO "operation_outputs" VALUES('479757e7d805c463',5,'advance','true',NULL,NULL,1798190853099,1798190853120,'portable_json','footnote',1798190853000);
 CREATE TABLE queues (
     queue_id TEXT PRIMARY KEY DEFAULT (hex(randomblob(16))),
     name TEXT NOT NULL UNIQUE,
@@ -113,17 +113,17 @@ CREATE TABLE workflow_input (
     inputs TEXT,
     retention_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 );
-INSERT INTO "workflow_input" VALUES('538ab69793867154','{"namedArgs":{},"positionalArgs":["538ab69793867154"]}',1798181107000);
-INSERT INTO "workflow_input" VALUES('dd61302c5d9f942d','{"namedArgs":{},"positionalArgs":["dd61302c5d9f942d"]}',1798181108000);
-INSERT INTO "workflow_input" VALUES('6c42d80e16d58ba5','{"namedArgs":{},"positionalArgs":["6c42d80e16d58ba5"]}',1798181108000);
+INSERT INTO "workflow_input" VALUES('583e903fcb68c794','{"namedArgs":{},"positionalArgs":["583e903fcb68c794"]}',1798190852000);
+INSERT INTO "workflow_input" VALUES('fe37744c85844a7b','{"namedArgs":{},"positionalArgs":["fe37744c85844a7b"]}',1798190852000);
+INSERT INTO "workflow_input" VALUES('479757e7d805c463','{"namedArgs":{},"positionalArgs":["479757e7d805c463"]}',1798190852000);
 CREATE TABLE workflow_output (
     workflow_uuid TEXT NOT NULL PRIMARY KEY,
     output TEXT,
     error TEXT,
     retention_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 );
-INSERT INTO "workflow_output" VALUES('538ab69793867154','null',NULL,1798181107000);
-INSERT INTO "workflow_output" VALUES('dd61302c5d9f942d','null',NULL,1798181108000);
+INSERT INTO "workflow_output" VALUES('583e903fcb68c794','null',NULL,1798190852000);
+INSERT INTO "workflow_output" VALUES('fe37744c85844a7b','null',NULL,1798190852000);
 CREATE TABLE workflow_schedules (
     schedule_id TEXT PRIMARY KEY,
     schedule_name TEXT NOT NULL UNIQUE,
@@ -133,7 +133,7 @@ CREATE TABLE workflow_schedules (
     status TEXT NOT NULL DEFAULT 'ACTIVE',
     context TEXT NOT NULL
 , "last_fired_at" TEXT DEFAULT NULL, "automatic_backfill" BOOLEAN NOT NULL DEFAULT FALSE, "cron_timezone" TEXT DEFAULT NULL, "queue_name" TEXT DEFAULT NULL, "application_name" TEXT DEFAULT NULL, "object_name" TEXT DEFAULT NULL, "object_id" TEXT DEFAULT NULL, "queue_partition_key" TEXT DEFAULT NULL);
-INSERT INTO "workflow_schedules" VALUES('2a0d9441-a109-4fdc-a637-09cbfe5620b1','5990f7','watch',NULL,'45 7 * * *','ACTIVE','"5990f7"',NULL,0,'Europe/Oslo',NULL,'footnote',NULL,NULL,NULL);
+INSERT INTO "workflow_schedules" VALUES('e573ca54-2868-47cb-9973-e4b88501845f','a7ca56','watch',NULL,'27 10 * * *','ACTIVE','"a7ca56"',NULL,0,'Europe/Oslo',NULL,'footnote',NULL,NULL,NULL);
 CREATE TABLE workflow_status (
     workflow_uuid TEXT PRIMARY KEY,
     status TEXT,
@@ -160,9 +160,9 @@ CREATE TABLE workflow_status (
     deduplication_id TEXT,
     priority INTEGER NOT NULL DEFAULT 0
 , queue_partition_key TEXT, forked_from TEXT, "owner_xid" TEXT DEFAULT NULL, "parent_workflow_id" TEXT DEFAULT NULL, "serialization" TEXT DEFAULT NULL, "delay_until_epoch_ms" BIGINT DEFAULT NULL, "was_forked_from" BOOLEAN NOT NULL DEFAULT FALSE, "rate_limited" BOOLEAN NOT NULL DEFAULT FALSE, "completed_at" BIGINT, "attributes" TEXT, "schedule_name" TEXT, "debounce_deadline_epoch_ms" BIGINT DEFAULT NULL, "is_debounced" BOOLEAN NOT NULL DEFAULT FALSE, "application_name" TEXT DEFAULT NULL, "creator_xid" TEXT DEFAULT NULL, "suspend_key" TEXT DEFAULT NULL, "archive_pending" BOOLEAN DEFAULT NULL, "result_waiter_ids" TEXT DEFAULT NULL, "object_name" TEXT DEFAULT NULL, "object_id" TEXT DEFAULT NULL);
-INSERT INTO "workflow_status" VALUES('538ab69793867154','SUCCESS','job',NULL,NULL,NULL,NULL,NULL,NULL,'bb162f246f4c',1798181107000,1798181107000,'1','',NULL,NULL,1,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798181107000,'null',NULL,NULL,0,'footnote','a33444f7-e080-4c04-90c0-079006e5b066',NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "workflow_status" VALUES('dd61302c5d9f942d','SUCCESS','job',NULL,NULL,NULL,NULL,NULL,NULL,'bb162f246f4c',1798181108000,1798181108000,'1','',NULL,NULL,1,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798181108000,'null',NULL,NULL,0,'footnote','9491e5f3-fae9-4e66-b22b-c6e349d41caf',NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "workflow_status" VALUES('6c42d80e16d58ba5','PENDING','job',NULL,NULL,NULL,NULL,NULL,NULL,'bb162f246f4c',1798181108000,1798181108000,'1','',NULL,NULL,1,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,'c9ab9009-e5c9-4d31-b5b5-8e990e6bbf73',NULL,'portable_json',NULL,0,0,NULL,'null',NULL,NULL,0,'footnote','c9ab9009-e5c9-4d31-b5b5-8e990e6bbf73',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('583e903fcb68c794','SUCCESS','job',NULL,NULL,NULL,NULL,NULL,NULL,'92831d9d7d69',1798190852000,1798190852000,'1','',NULL,NULL,1,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798190852000,'null',NULL,NULL,0,'footnote','0b1eba42-6831-4856-b279-5a3f96fee914',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('fe37744c85844a7b','SUCCESS','job',NULL,NULL,NULL,NULL,NULL,NULL,'92831d9d7d69',1798190852000,1798190852000,'1','',NULL,NULL,1,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798190852000,'null',NULL,NULL,0,'footnote','6ae255f0-1657-4bf1-a43c-020f3cef487e',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('479757e7d805c463','PENDING','job',NULL,NULL,NULL,NULL,NULL,NULL,'92831d9d7d69',1798190852000,1798190852000,'1','',NULL,NULL,1,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,'45b240f4-2f68-47ba-a29a-71a8c560b35a',NULL,'portable_json',NULL,0,0,NULL,'null',NULL,NULL,0,'footnote','45b240f4-2f68-47ba-a29a-71a8c560b35a',NULL,NULL,NULL,NULL,NULL);
 CREATE INDEX workflow_status_created_at_index ON workflow_status (created_at);
 CREATE INDEX idx_workflow_topic ON notifications (destination_uuid, topic);
 CREATE INDEX "idx_workflow_status_delayed" ON "workflow_status" ("delay_until_epoch_ms") WHERE status = 'DELAYED';

@@ -104,7 +104,7 @@ def main(data: Path) -> None:
             seconds[name, page.sample] += time.process_time() - start
     for name in extractors:
         counts = Counter(page.sample for page in pages)
-        cpu = " / ".join(f"{1000 * seconds[name, sample] / count:.0f}" for sample, count in counts.items())
+        cpu = " / ".join(f"{1000 * seconds[name, sample] / count:.1f}" for sample, count in counts.items())
         print(f"{name}: {summary(results[name])}; CPU {cpu} ms a page")
 
 

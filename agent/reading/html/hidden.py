@@ -25,7 +25,7 @@ HIDING_STYLE = re.compile(
 FADING_STYLE = re.compile(
     r"(?:^|[;\s])(?:opacity\s*:\s*0(?:\.0\d*)?|font-size\s*:\s*(?:0[a-z%]*|(?:1|0?\.\d+)p[xt]))\s*(?:[;!]|$)"
 )
-MAY_HIDE_OR_SHOW = re.compile(r"display|visibility|hidden|-99|font-size\s*:\s*(?:0|1p|\.)")
+TINY_FONT = re.compile(r"font-size\s*:\s*(?:0|1p|\.)")
 COLOUR = re.compile(r"(?:^|[;\s])(color|background(?:-color)?)\s*:\s*([^;!]+)")
 HIDING_CLASSES = {"hidden", "d-none", "sr-only", "visually-hidden", "screen-reader-text", "headerlink"}
 SHOWN_ON_WIDE_SCREENS = re.compile(r"\b(?:sm|md|lg|xl)[:-](?:block|flex|grid|inline|table)")
@@ -101,7 +101,7 @@ def _read_style_sheet(sheet: str) -> tuple[set[str], set[str]]:
     for rule in re.sub(r"(?s)/\*.*?(?:\*/|$)", "", sheet).split("}"):
         *openers, body = rule.split("{")
         depth += len(openers)
-        if openers and MAY_HIDE_OR_SHOW.search(body):
+        if openers and _may_hide_or_show(body):
             selectors, body = [selector.strip() for selector in openers[-1].split(",")], body[:1000]
             if HIDING_STYLE.search(body) or (FADING_STYLE.search(body) and body.count(":") < 3):
                 hidden.update(selectors if depth == 1 else ())
@@ -111,6 +111,12 @@ def _read_style_sheet(sheet: str) -> tuple[set[str], set[str]]:
         depth = max(0, depth - 1)
     plain = (re.fullmatch(r"(?:div|span|p)?([.#][\w-]+)", selector) for selector in hidden)
     return {match[1] for match in plain if match}, shown
+
+
+def _may_hide_or_show(body: str) -> bool:
+    """Several times faster than one pattern, and a sheet has thousands of rules."""
+    has_word = "display" in body or "visibility" in body or "hidden" in body or "-99" in body
+    return has_word or ("font-size" in body and TINY_FONT.search(body) is not None)
 
 
 def _opens_on_click(element: Element) -> bool:

@@ -150,6 +150,8 @@ class Walk:
             return
         text = " ".join("".join(self._parts).split())
         self._parts.clear()
+        if not (text or self._links or self._names or self._emphasised):
+            return  # the white space between two tags, most of the time
         if BREAK in text:
             text = re.sub(f" ?{BREAK}[ {BREAK}]*", " " if self._kind == "heading" else "\n", text).strip()
         if self._href and text:

@@ -12,6 +12,7 @@ from agent.reading.tables import FIGURE, Row, row_cells
 MANY_ROWS = 10
 BORDER_CHARS = 100
 _SUM = re.compile(r"(?i)\W*(?:(?:grand |sub-?)?totals?|sum(?:me)?|gesamt\w*|insgesamt|average|[合总]计)\b")
+_Placed = tuple[Passage, int, int]  # with where it starts and ends in the text
 
 
 @dataclass(frozen=True)
@@ -40,48 +41,58 @@ class WholeTable:
 
 def whole_table(document: Document, part: Passage) -> WholeTable | None:
     """The table with a header of which a passage holds the most."""
-    if not (extent := _extent_around(document, part)):
+    placed = list(_placed(document))
+    if not (extent := _extent_around(part, placed, document.tables)):
         return None
     header = row_cells(extent.header)
-    lines = [line for start, end in extent.spans for line in document.text[start:end].split("\n") if line]
-    rows = [cells + [""] * (len(header) - len(cells)) for cells in map(row_cells, lines)]
-    own = _before_wider_table(rows, len(header)) if document.page_count else len(rows)
+    lines, following = _lines(document, extent)
+    rows: list[Row] = [cells + [""] * (len(header) - len(cells)) for cells in map(row_cells, lines)]
     end = extent.spans[-1][1]
-    placed = [passage for passage, first, last in _placed(document) if first < end and last > extent.start]
+    own = [passage for passage, first, last in placed if first < end and last > extent.start]
     before = document.text[max(0, extent.start - BORDER_CHARS) : extent.start]
-    after = "\n".join([*lines[own : own + 3], document.text[end : end + BORDER_CHARS]])[:BORDER_CHARS]
-    return WholeTable(header, list(rows[:own]), placed[0], placed[-1].page, before.strip(), after.strip())
+    after = "\n".join([*following[:3], document.text[end : end + BORDER_CHARS]])[:BORDER_CHARS]
+    return WholeTable(header, rows, own[0], own[-1].page, before.strip(), after.strip())
 
 
 def tables_beyond(document: Document, shown: Sequence[Passage]) -> list[tuple[Passage, int]]:
     """For each table with many rows beyond these passages, one of them and the number of all its rows."""
-    parts: dict[int, list[Passage]] = {}
+    placed = list(_placed(document)) if document.tables else []
+    parts: dict[int, tuple[TableExtent, list[Passage]]] = {}
     for passage in shown:
-        if extent := _extent_around(document, passage):
-            parts.setdefault(extent.start, []).append(passage)
+        if extent := _extent_around(passage, placed, document.tables):
+            parts.setdefault(extent.start, (extent, []))[1].append(passage)
     found = []
-    for passages in parts.values():
-        table = whole_table(document, passages[0])
-        if table and len(table.rows) - sum(part.text.count("\n") + 1 for part in passages) >= MANY_ROWS:
-            found.append((passages[0], len(table.rows)))
+    for extent, passages in parts.values():
+        rows = len(_lines(document, extent)[0])
+        if rows - sum(part.text.count("\n") + 1 for part in passages) >= MANY_ROWS:
+            found.append((passages[0], rows))
     return found
 
 
-def _extent_around(document: Document, part: Passage) -> TableExtent | None:
-    for passage, first, last in _placed(document) if document.tables else ():
-        # A PDF's passage may have been given more context since.
-        if (passage.text, passage.page) == (part.text, part.page) and part.context.startswith(
-            passage.context
-        ):
+def _lines(document: Document, extent: TableExtent) -> tuple[list[str], list[str]]:
+    """The table's own rows, and those of a wider one that follows it."""
+    lines = [line for start, end in extent.spans for line in document.text[start:end].split("\n") if line]
+    if not document.page_count:
+        return lines, []
+    own = _before_wider_table(list(map(row_cells, lines)), len(row_cells(extent.header)))
+    return lines[:own], lines[own:]
+
+
+def _extent_around(
+    part: Passage, placed: Sequence[_Placed], tables: Sequence[TableExtent]
+) -> TableExtent | None:
+    for passage, first, last in placed:
+        is_same = (passage.text, passage.page) == (part.text, part.page)
+        if is_same and part.context.startswith(passage.context):  # a PDF's may have been added to since
             shares = [
                 sum(max(0, min(end, last) - max(start, first)) for start, end in table.spans)
-                for table in document.tables
+                for table in tables
             ]
-            return document.tables[shares.index(max(shares))] if max(shares) else None
+            return tables[shares.index(max(shares))] if any(shares) else None
     return None
 
 
-def _placed(document: Document) -> Iterator[tuple[Passage, int, int]]:
+def _placed(document: Document) -> Iterator[_Placed]:
     end = 0
     for passage in document.passages:
         start = document.text.find(passage.text, end)

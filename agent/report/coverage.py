@@ -147,9 +147,8 @@ def _absent_from_sources(reviewed: Review, state: RunState) -> list[str]:
     known = set().union(*(_words_of(item, state.ledger) for item in reviewed.passed))
     if not known:
         return []
-    names = (
-        cues.names(state.topic) if language_of(state.topic) != "de" else []
-    )  # all its nouns look like names
+    # In German every noun looks like a name.
+    names = [] if language_of(state.topic) == "de" else cues.names(state.topic)
     # One name is enough, since a source in another language will spell some of them differently.
     absent = [] if any(_share(name, known) for name in names) else names
     years = cues.years(state.topic)

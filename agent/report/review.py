@@ -59,12 +59,13 @@ async def review(draft: Draft, state: RunState, checker: Checker, *, ask_model: 
 
     unsettled = [item for item in items if not (item.fault or item.quoted)]
     claims = [_claim(item, state) for item in unsettled]
-    if new := {claim.digest: claim for claim in claims if claim.digest not in state.judged}:
+    digests = [claim.digest for claim in claims]
+    if new := {key: claim for key, claim in zip(digests, claims, strict=True) if key not in state.judged}:
         judgements, usage = await checker.check(list(new.values()), ask_model=ask_model)
         state.budget.charge(usage)
         state.judged.update(zip(new, judgements, strict=True))
-    for item, claim in zip(unsettled, claims, strict=True):
-        _apply(state.judged[claim.digest], item)
+    for item, key in zip(unsettled, digests, strict=True):
+        _apply(state.judged[key], item)
     return Review(draft, items)
 
 

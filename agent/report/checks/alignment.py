@@ -49,6 +49,11 @@ class Match:
             opening = opening or self.line.terms[:1]
         return not self.line.is_cell and not self.repeated.issuperset(opening)
 
+    @property
+    def is_on_subject(self) -> bool:
+        """Whether it needs nothing from the title, or may be taken to speak of it."""
+        return self.covered == self.found.keys() or not self.has_other_subject
+
 
 class Alignment:
     def __init__(self, text: str, pages: Sequence[Page]) -> None:
@@ -103,6 +108,10 @@ class Alignment:
     def is_computed(self) -> bool:
         """Whether the claim reports something that a program printed."""
         return any(match.page.is_computed for match in self.ranked)
+
+    def is_all_in(self, match: Match) -> bool:
+        """Whether the line repeats every term itself, with no help from the title."""
+        return len(match.found) == len(self.terms)
 
     def found_in(self, page: Page) -> set[Term]:
         """The claim's terms in a text that is no evidence."""

@@ -46,7 +46,7 @@ def examine(claim: Claim, pages: list[Page]) -> Finding:
     else:
         is_settled = is_copy or is_restatement(alignment)
         passes = is_settled or _passes(alignment)
-        if claim.fact_check and not any(len(m.found) == len(alignment.terms) for m in alignment.ranked):
+        if claim.fact_check and not any(map(alignment.is_all_in, alignment.ranked)):
             is_settled = is_copy  # nobody has chosen this evidence, so its headings may be of anything
     reason = "It follows from the source." if concludes else _SAID
     judgement = Judgement(

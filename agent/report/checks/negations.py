@@ -41,7 +41,7 @@ def _ignored_denial(alignment: Alignment) -> Objection | None:
     match, term = next(iter(denials.items()))
     reason = f"The source denies “{term.text}”, and the statement does not."
     affirming = [peer for peer in peers if peer not in denials and len(peer.found) >= len(match.found)]
-    if any(peer.covered == peer.found.keys() or not peer.has_other_subject for peer in affirming):
+    if any(peer.is_on_subject for peer in affirming):
         return None if _is_exception(match, term) else Objection("not_found", reason, match=match)
     return Objection(verdict_of(match, alignment), reason, match=match)
 

@@ -125,7 +125,8 @@ def _backing(finding: Finding) -> dict[int, str]:
     """The model has ruled on the passages together, so each that bears on the claim stays cited."""
     alignment, quotes = finding.alignment, dict(finding.judgement.quotes)
     for match in alignment.ranked:
-        quotes.setdefault(alignment.pages.index(match.page), match.page.passage.text[slice(*window(match))])
+        if (index := alignment.pages.index(match.page)) not in quotes:
+            quotes[index] = match.page.passage.text[slice(*window(match))]
     return quotes
 
 

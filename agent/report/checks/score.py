@@ -27,8 +27,7 @@ def strength(alignment: Alignment) -> Strength:
     if with_figure := [match for match in alignment.ranked if any(term.is_figure for term in match.found)]:
         # The rules have tested the figure against its neighbours, so one word may differ if it has any.
         best = with_figure[0]
-        is_on_subject = not best.has_other_subject or best.covered == best.found.keys()
-        is_alike = is_on_subject and repeated >= length - (len(best.found) > 1)
+        is_alike = best.is_on_subject and repeated >= length - (len(best.found) > 1)
         return "firm" if is_long_and_alike or is_alike else "loose"
     is_close = is_long_and_alike or any(_repeats_all(match, alignment) for match in alignment.ranked)
     return "close" if is_close else "loose"
@@ -37,7 +36,7 @@ def strength(alignment: Alignment) -> Strength:
 def _repeats_all(match: Match, alignment: Alignment) -> bool:
     """The claim's first words may stand elsewhere, since a page names its subject only now and then."""
     if match.has_other_subject:
-        return len(match.found) == len(alignment.terms)
+        return alignment.is_all_in(match)
     missing, subject = set(alignment.terms) - match.covered, set(alignment.terms[:2])
     goes_without_saying = len(match.found.keys() - subject) >= 2
     return not missing or (goes_without_saying and missing <= subject & alignment.covered)

@@ -5,11 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from agent.report.checks import vocabulary
-from agent.report.checks.terms import Term
-from agent.watch.succession import is_called_former, settings
+from agent.report.checks.terms import Term, opens_sentence
+from agent.watch.succession import Span, has_become_former, settings
 from agent.watch.wordings import Difference, Wording, fit, is_same
 
-_OPENING = re.compile(r"(?:^[\W\d]*|[.:!?|\"“]\W*)\Z")
 _INSIDE_A_SENTENCE = re.compile(r"(?<=[a-z,] )[^\W\d_]+|\b[a-z]+\b")
 _PEOPLE = re.compile(r"\w{4,}(?:[eo]rs|ists|ians|[ae]nts|ees|als|ics|men)")  # shoppers, officials
 _WITHIN_A_NAME = re.compile(r"\.? ?|[-'’]")
@@ -31,7 +30,11 @@ class Spelling:
         word = term.text
         if term.is_figure or word.islower():
             return False
-        if not word.istitle() or vocabulary.place(word) or not (_opens(term, text) or _is_title(text)):
+        if (
+            not word.istitle()
+            or vocabulary.place(word)
+            or not (opens_sentence(text, term.start) or _is_title(text))
+        ):
             return term.kind == "name"
         if self._counts[word] or self._counts[word.lower()]:
             return self._counts[word] > self._counts[word.lower()]
@@ -67,8 +70,7 @@ def superseded_names(old: Wording, new: Wording, spelling: Spelling) -> Iterator
 def _usurper(name: Name, old: Wording, mentions: list[Name], rivals: list[Name], new: Wording) -> Name | None:
     place = _settings(name, old)
     in_place = [rival for rival in rivals if place & _settings(rival, new)]
-    is_former = all(is_called_former(new.text, mention[0].start, mention[-1].end) for mention in mentions)
-    if is_former and not is_called_former(old.text, name[0].start, name[-1].end):
+    if has_become_former(old.text, _span(name), new.text, list(map(_span, mentions))):
         return min(in_place or rivals, key=lambda rival: len(_between(rival, mentions[0], new)), default=None)
     if any(place & _settings(mention, new) for mention in mentions):
         return None
@@ -88,7 +90,11 @@ def _is_one_name(ours: Name, theirs: Name) -> bool:
 
 
 def _settings(name: Name, wording: Wording) -> set[tuple[str, ...]]:
-    return settings(wording.text, name[0].start, name[-1].end)
+    return settings(wording.text, *_span(name))
+
+
+def _span(name: Name) -> Span:
+    return name[0].start, name[-1].end
 
 
 def _between(one: Name, other: Name, wording: Wording) -> str:
@@ -137,7 +143,11 @@ def _run(term: Term, wording: Wording) -> list[Term]:
 
 def whole_name(term: Term, wording: Wording, spelling: Spelling) -> str:
     run = _run(term, wording)
-    if run[0] is not term and _opens(run[0], wording.text) and not spelling.is_name(run[0], wording.text):
+    if (
+        run[0] is not term
+        and opens_sentence(wording.text, run[0].start)
+        and not spelling.is_name(run[0], wording.text)
+    ):
         run = run[1:] if len(run) > 2 else run  # "Yesterday Anna Berg", but "Peter Stone"
     return wording.text[run[0].start : run[-1].end]
 
@@ -145,10 +155,6 @@ def whole_name(term: Term, wording: Wording, spelling: Spelling) -> str:
 def _abbreviates(short: str, long: str) -> bool:
     initials = "".join(word[0] for word in long.split())
     return len(initials) > 1 and short.isupper() and initials in short.replace(".", "")
-
-
-def _opens(term: Term, text: str) -> bool:
-    return bool(_OPENING.search(text, max(0, term.start - 8), term.start))
 
 
 def _is_title(text: str) -> bool:

@@ -55,8 +55,7 @@ class Revision:
         if kept:
             return Successor(kept[0], [])
         # It may have become a heading, or an edit nearby may have tipped it out of the main text.
-        whole_page = folded(f"{self._document.text} {self._document.margins}")
-        return Successor(line, []) if _count(line, whole_page) else None
+        return Successor(line, []) if _count(line, self._whole_page) else None
 
     def successors(self, findings: Iterable[Finding]) -> list[Successor | None]:
         return [self.successor(Line(finding.quote, finding.passage)) for finding in findings]
@@ -127,6 +126,10 @@ class Revision:
 
     def _wording(self, line: Line) -> Wording:
         return Wording(line.text, self._language)
+
+    @cached_property
+    def _whole_page(self) -> str:
+        return folded(f"{self._document.text} {self._document.margins}")
 
     @cached_property
     def _spelling(self) -> Spelling:

@@ -45,11 +45,12 @@ class Lookout:
         documents = await asyncio.gather(*(self._open(url, public=url in unknown) for url in urls))
         baseline.know(document.url for document in documents if document.status not in PASSING_FAULTS)
         read = [found for found in documents if found.status == "read" and not self._is_outdated(found)]
+        excerpts = [(found, await self._library.reader.excerpt(found, baseline.topic)) for found in read]
         # An open question may take two pages to answer.
-        jointly = await self._answers(read, baseline.pages) if read and not baseline.is_answered else {}
+        jointly = await self._answers(excerpts, baseline.pages) if read and not baseline.is_answered else {}
         # One by one, so that of two pages with the same news the second is a copy.
-        for document in read:
-            if quotes := (jointly | await self._answers([document])).get(document.url):
+        for document, passages in excerpts:
+            if quotes := (jointly | await self._answers([(document, passages)])).get(document.url):
                 await self._consider(document, quotes)
 
     async def _search(self, text: str) -> SearchResult:
@@ -99,7 +100,7 @@ class Lookout:
         return kept, [finding_at(line, document) for line in lines[:MAX_LINES_PER_SOURCE]]
 
     async def _answers(
-        self, documents: list[Document], known: Sequence[WatchedPage] = ()
+        self, excerpts: list[tuple[Document, list[Passage]]], known: Sequence[WatchedPage] = ()
     ) -> dict[str, list[list[Line]]]:
         """By page, what quote mode would answer from these alone, if it would without a reservation."""
         topic = self._baseline.topic
@@ -108,9 +109,9 @@ class Lookout:
             ledger.sources[page.url] = Source(url=page.url, title=page.title)
             for finding in page.standing:
                 ledger.record_passage(page.url, finding.passage)
-        for document in documents:
+        for document, passages in excerpts:
             ledger.record_document(document)
-            for passage in await self._library.reader.excerpt(document, topic):
+            for passage in passages:
                 ledger.record_passage(document.url, passage)
         trial = RunState(question=Question(text=topic), topic=topic, today=self._state.today, ledger=ledger)
         draft = await self._quotes.draft(trial, urgent=False)

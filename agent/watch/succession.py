@@ -1,6 +1,7 @@
 """Signs that a value which a sentence still mentions has given way to another."""
 
 import re
+from collections.abc import Sequence
 
 _FORMERLY = re.compile(
     r"(?:\b(?:up|down|extended|moved|postponed|rescheduled|(?:put|pushed) back|brought forward|changed"
@@ -14,8 +15,16 @@ _FILLER = re.compile(r"\b(?:the|an?|now|currently|new|current|dr|mrs?|ms|prof)\b
 _WORD = re.compile(r"\w+")
 _REACH = 100  # characters
 
+Span = tuple[int, int]
 
-def is_called_former(text: str, start: int, end: int) -> bool:
+
+def has_become_former(old: str, span: Span, new: str, mentions: Sequence[Span]) -> bool:
+    """Whether the new text still has a value, but only as a former one, which the old text did not."""
+    is_former = bool(mentions) and all(_is_called_former(new, *mention) for mention in mentions)
+    return is_former and not _is_called_former(old, *span)
+
+
+def _is_called_former(text: str, start: int, end: int) -> bool:
     """Of the value that stands here: "up from 40", "who succeeded Anna Berg"."""
     return bool(_FORMERLY.search(text, max(0, start - _REACH), start) or _SUCCEEDED.match(text, end))
 

@@ -9,7 +9,7 @@ from agent.report.checks.terms import Term
 from agent.report.checks.units import CURRENCIES
 from agent.watch.labels import replaced_labels
 from agent.watch.names import Spelling, replaced_names, superseded_names, whole_name
-from agent.watch.succession import is_called_former
+from agent.watch.succession import has_become_former
 from agent.watch.wordings import Difference, Wording, fit, is_same
 
 _DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
@@ -75,10 +75,8 @@ def _usurpers(ours: Term, old: Wording, new: Wording, gained: Sequence[Term]) ->
     alike = [term for term in gained if _measure(term) == _measure(ours) and not is_loose(term)]
     if is_loose(ours):
         return []
-    is_former = bool(mentions) and all(
-        is_called_former(new.text, other.start, other.end) for other in mentions
-    )
-    if is_former and not is_called_former(old.text, ours.start, ours.end):
+    spans = [(other.start, other.end) for other in mentions]
+    if has_become_former(old.text, (ours.start, ours.end), new.text, spans):
         # "Extended from 1 to 15 March" is read as one span of days.
         return alike or [other for other in mentions if len(other.days) > len(ours.days)]
     has_stayed = any(other.before == ours.before for other in mentions)

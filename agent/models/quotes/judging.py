@@ -27,12 +27,13 @@ def bears_on_question(chain: Chain) -> bool:
     pool, on_subject = chain.pool, is_on_subject(chain)
     if not pool.need.is_plain or pool.need.sides:
         return on_subject or pool.share(pool.met_by(chain.quotes[:3])) >= LONG_SHARE
-    if min(_names_found(chain), default=1) < NAMED and confidence(chain) < CONFIDENT:
+    chance = confidence(chain)
+    if min(_names_found(chain), default=1) < NAMED and chance < CONFIDENT:
         return False
-    enough = LIKELY_SHARE if confidence(chain) >= LIKELY else PLAIN_SHARE
+    enough = LIKELY_SHARE if chance >= LIKELY else PLAIN_SHARE
     close = any(chain.fits[quote]["sentence_share"] >= enough for quote in chain.quotes)
     in_its_words = chain.has_point(chain.quotes) and (chain.is_met or on_subject or close)
-    return in_its_words or (_point_cosine(chain) >= SAME_MEANING and confidence(chain) >= UNLIKELY)
+    return in_its_words or (_point_cosine(chain) >= SAME_MEANING and chance >= UNLIKELY)
 
 
 def _is_off_topic(chain: Chain) -> bool:

@@ -89,6 +89,10 @@ def column_of(text: str) -> range:
     return range(*cell.span("column")) if cell and not text.endswith(".") else range(0)
 
 
+def opens_sentence(text: str, start: int) -> bool:
+    return bool(_OPENING.search(text, max(0, start - 8), start))
+
+
 def _pair_by_order(terms: list[Term]) -> None:
     """In "A and B had 5 and 7, respectively", A and 5 make one clause, and B and 7 another."""
     lists = [[term for term in terms if term.kind == kind] for kind in ("number", "date", "name")]
@@ -182,6 +186,6 @@ def _is_name(match: re.Match[str], language: str, in_column: bool) -> bool:
         return True
     if language == "de" and (vocabulary.is_listed(word) or _GERMAN_NOUN.search(lead.lower()[-5:])):
         return False
-    if in_column or _OPENING.search(match.string, max(0, match.start() - 8), match.start()):
+    if in_column or opens_sentence(match.string, match.start()):
         return not (in_column or vocabulary.is_common(word))
     return True

@@ -13,10 +13,9 @@ from agent.reading.reader import Reader
 from agent.search.chain import SearchChain
 from agent.search.corpus import Corpus
 from agent.search.provider import Query, SearchError
-from bot.jobs.node import database_url
 from bot.platforms import configured_chats
 from bot.research import embedder, model_chain, model_names, search_providers
-from bot.settings import Settings
+from bot.settings import Settings, database_url
 from storage.sql import StoreError
 from storage.store import open_store
 

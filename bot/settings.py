@@ -162,6 +162,10 @@ class Settings(BaseSettings):
         return name
 
 
+def database_url(settings: Settings) -> str | None:
+    return settings.database_url.get_secret_value() if settings.database_url else None
+
+
 def variable_name(field: str) -> str:
     known = Settings.model_fields.get(field)
     return field.upper() if known is None else known.alias or PREFIX + field.upper()

@@ -10,8 +10,7 @@ def backup(file: Annotated[Path, typer.Argument(help="The SQLite file to create.
 
     from agent.errors import InputError
     from agent.report.wording import counted
-    from bot.jobs.node import database_url
-    from bot.settings import load_settings
+    from bot.settings import database_url, load_settings
     from storage.store import DATABASE_FILE, connector
     from storage.transfer import back_up
 

@@ -14,9 +14,8 @@ def move(
 
     from agent.errors import InputError
     from agent.report.wording import counted
-    from bot.jobs.node import database_url
     from bot.jobs.presence import BEAT_SECONDS
-    from bot.settings import load_settings
+    from bot.settings import database_url, load_settings
     from storage import transfer
     from storage.store import DATABASE_FILE, connector
 

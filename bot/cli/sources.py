@@ -16,7 +16,7 @@ from agent.reading.document import Document, Passage
 from agent.reading.excerpt import on_pages
 from agent.reading.limits import MAX_BYTES
 from bot.research import open_loop
-from bot.settings import load_settings
+from bot.settings import database_url, load_settings
 from storage.documents import StoredPageCache
 from storage.store import open_store
 
@@ -53,8 +53,7 @@ async def _open_library(with_corpus: bool) -> AsyncIterator[Library]:
     async with AsyncExitStack() as stack:
         cache = None
         if settings.offline:
-            address = settings.database_url.get_secret_value() if settings.database_url else None
-            store = await stack.enter_async_context(open_store(settings.data_dir, address))
+            store = await stack.enter_async_context(open_store(settings.data_dir, database_url(settings)))
             cache = StoredPageCache(store, settings.cache_megabytes * 1_000_000)
         yield (await stack.enter_async_context(open_loop(settings, cache))).library
 
@@ -85,7 +84,7 @@ def _load(path: Path) -> tuple[bytes, str]:
 
 
 def _as_json(document: Document, passages: list[Passage]) -> str:
-    fields = document.model_dump(mode="json", exclude={"passages", "margins"})
+    fields = document.model_dump(mode="json", exclude={"passages", "margins", "tables"})
     shown = [passage.model_dump(include={"text", "page", "context"}) for passage in passages]
     return json.dumps(fields | {"passages": shown})
 

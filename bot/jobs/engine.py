@@ -15,11 +15,11 @@ from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetWorkflowID
 
 from agent.loop import Loop
 from bot import logs
-from bot.jobs.node import Node, database_url
+from bot.jobs.node import Node
 from bot.jobs.shift import Shift
 from bot.jobs.signals import FORGOT, WORK
 from bot.metrics import Metrics
-from bot.settings import Settings
+from bot.settings import Settings, database_url
 from storage import jobs, queue, workers
 from storage.sql import StoreError
 from storage.sqlite import Sqlite

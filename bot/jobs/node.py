@@ -10,7 +10,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from bot.jobs.presence import BEAT_SECONDS, Presence
 from bot.jobs.retention import expire
 from bot.jobs.signals import FORGOT, POLL_SECONDS, WORK, Bell, Signals
-from bot.settings import Settings
+from bot.settings import Settings, database_url
 from storage.documents import StoredPageCache
 from storage.sql import Sql, StoreError
 from storage.store import Store, open_store
@@ -103,10 +103,6 @@ async def _logged(work: Callable[[], Awaitable[None]]) -> None:
         log.debug("%s", error)  # the heartbeat reports it, once
     except Exception:
         log.exception("A background task failed.")
-
-
-def database_url(settings: Settings) -> str | None:
-    return settings.database_url.get_secret_value() if settings.database_url else None
 
 
 @asynccontextmanager

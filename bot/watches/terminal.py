@@ -17,9 +17,8 @@ from agent.report.markdown import escape
 from agent.report.types import Report
 from bot.cli.desk import open_terminal_desk
 from bot.desk import StoredDesk
-from bot.jobs.node import database_url
 from bot.jobs.signals import WORK
-from bot.settings import Settings
+from bot.settings import Settings, database_url
 from bot.watches import checks, wording
 from bot.watches.outcomes import is_watchable
 from bot.watches.schedule import Schedule

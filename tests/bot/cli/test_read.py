@@ -27,6 +27,8 @@ def test_json_has_one_line_for_each_source_in_order(monkeypatch):
     )
     assert (missing["status"], gone["status"]) == ("not_found", "not_found")
     assert file["passages"] == [{"text": "The ferry leaves at six.", "page": 2, "context": ""}]
+    documented = "url title status reason text published read_at outline links page_count passages"
+    assert set(web) == set(documented.split())
 
 
 def test_pages_are_printed_with_their_numbers():

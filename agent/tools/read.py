@@ -93,7 +93,9 @@ class Read(Tool[ReadArguments]):
             # "Summarise this" shares no word with its document, and nor does a focus in another language.
             passages = await reader.excerpt(document, "", arguments.pages, max(room, ONE_PASSAGE))
         if not (arguments.pages or run.state.quoting) and len(document.text) <= room:
-            passages += document.passages  # asking for the rest of a short one would cost a turn
+            chosen = {passage.text for passage in passages}
+            # Asking for the rest of a short one would cost a turn.
+            passages += [passage for passage in document.passages if passage.text not in chosen]
         passages[1:] = within(passages, room)[1:]  # however small its share, the best is shown uncut
         if arguments.figures:
             descriptions, usage = await reader.describe_figures(document, arguments.pages, focus)

@@ -157,3 +157,13 @@ async def test_what_follows_the_table_of_a_pdf_is_shown(thread, model):
     result = await result_of(thread, model, "a.pdf", paged(1, wider_table()), COUNT)
     assert "900 rows, from pages 1 to 25" in result
     assert "After it: Year | Ships | Tugs | Tonnes" in result
+
+
+async def test_a_short_pdf_with_a_ruled_table_is_shown_once(thread, model):
+    saved, rows = io.BytesIO(), [HEADER, ["Brae", "late\nMay", "5"], ["Corran", "early\nJune", "7"]]
+    SimpleDocTemplate(saved).build([Table(rows, 120, style=[("GRID", (0, 0), (-1, -1), 1, "black")])])
+    gap = call("compile_report", gaps=["Not found."])
+    model.script([plan()[0], call("read", url="attachment:a.pdf", focus="Brae tonnes")], gap, gap)
+    await thread.ask("How much steel?", files=[File(name="a.pdf", content=saved.getvalue())])
+    shown = model.requests[1].observations[-1]
+    assert (shown.count("[p1]"), shown.endswith("That is all of it.")) == (1, True)

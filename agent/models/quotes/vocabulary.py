@@ -55,7 +55,7 @@ QUALIFIES = re.compile(r"\b(?:but|however|except|unless|otherwise|cannot|if|jedo
 _ALIKE = """
     runs ran leads led heads manages charge ceo chief executive directs director president chairman \
         boss leader governor
-    founded founder cofounder established formed created creator started began launched opened
+    founded founder cofounder established formed created creator started began launched
     born birth birthplace native
     died die death dead killed
     spouse wife husband married marry

@@ -259,3 +259,11 @@ async def test_an_office_is_not_found_by_one_of_its_words(thread, web, office, l
     report = await thread.ask(f"Who is the {office} of Torsby?")
     assert report.coverage.level == level
     assert level == "good" or "do not mention “harbour pilot”" in report.coverage.note
+
+
+async def test_an_open_deck_is_not_quoted_for_who_founded_something(thread, web):
+    built = "The Petrel was built by Norland Ferries."
+    web.add(page("https://wiki.example/petrel", "Petrel", built, "Dogs must stay on the open deck."))
+    report = await thread.ask("Who founded the yard that built the Petrel?")
+    assert says(report, built)
+    assert not says(report, "open deck")

@@ -5,12 +5,14 @@ import os
 import re
 import socket
 import sys
+from contextlib import closing
 from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
 
 from tests.standins.model import ModelServer
+from tests.standins.parsers import SpareWorkers
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -51,6 +53,17 @@ def own_folders(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with patch.dict(os.environ):  # a command loads .env into it
         yield
+
+
+@pytest.fixture(scope="session")
+def spare_workers():
+    with closing(SpareWorkers()) as spare:
+        yield spare
+
+
+@pytest.fixture(autouse=True)
+def reused_parsers(spare_workers, monkeypatch):
+    spare_workers.install(monkeypatch)
 
 
 @pytest.fixture

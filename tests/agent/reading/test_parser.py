@@ -14,6 +14,11 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's l
 
 
 @pytest.fixture
+def reused_parsers():
+    """Here each pool starts and ends its own."""
+
+
+@pytest.fixture
 async def workers():
     workers = pool.Workers()
     yield workers

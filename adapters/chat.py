@@ -3,7 +3,8 @@
 All text here is plain and untrusted. An adapter escapes it, so that it pings nobody and forms no markup.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from datetime import datetime
 from typing import Any, Literal, Protocol
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -48,6 +49,7 @@ class Person(BaseModel):
     outsider: bool = False  # from another organisation, in a shared channel
     guest: bool = False  # also if the platform would not say
     stranger: bool = False  # in no workspace that is served: they never were, have left or are deactivated
+    admin: bool = False  # of the workspace, by the platform's word
 
     @property
     def is_full_member(self) -> bool:
@@ -67,6 +69,27 @@ class EarlierMessage(Remark):
     by_app: bool = False
 
 
+class Channel(BaseModel):
+    """One whose history the bot can read."""
+
+    id: str
+    workspace: str
+    name: str
+    is_public: bool  # every full member can read it. False also if the platform would not say.
+
+
+class ChannelMessage(EarlierMessage):
+    """It has an id, a permalink and a time, and is never the bot's own or a question to it."""
+
+    thread: str = ""  # as `Place.thread`, for a thread's first message too once that is known
+    edited_at: datetime | None = None
+
+
+class HistoryPage(BaseModel):
+    messages: list[ChannelMessage]
+    cursor: str = ""  # for the next page, even after a restart. Empty: this is the last.
+
+
 class Origin(BaseModel):
     """Something a person did. Apps' own messages and unfurls never get this far."""
 
@@ -74,6 +97,7 @@ class Origin(BaseModel):
     place: Place
     person: Person
     shared: bool = False  # another organisation can read the place, or the platform would not say
+    in_private_thread: bool = False  # which not all who read its channel can read
     reply_token: str = ""  # whatever the adapter needs to answer this person alone
 
 
@@ -168,6 +192,8 @@ class TryLater(ChatError):
 class Inbox(Protocol):
     """The bot, as an adapter sees it. A call records what was done, and does not wait for the research."""
 
+    history_channels: Collection[str]  # the ids that the operator has listed
+
     async def receive(self, incoming: Incoming) -> None:
         """Also for an edit that adds a mention of the bot, under the message's own id."""
 
@@ -177,6 +203,15 @@ class Inbox(Protocol):
 
     async def deleted(self, place: Place, message_id: str) -> None:
         """`message_id` is what `Origin.id` was. The place's thread may be unknown."""
+
+    async def edited(self, place: Place, message_id: str) -> None:
+        """The words of a message have changed, in any channel. An unfurl or a new reply is no edit."""
+
+    async def posted(self, place: Place, message: ChannelMessage) -> None:
+        """A new or edited message in one of `history_channels`, or in a public thread of one."""
+
+    async def channel_changed(self, place: Place) -> None:
+        """One of `history_channels` may have been joined, left, deleted, renamed or made private."""
 
     async def home(self, place: Place, person: Person) -> Home: ...
 
@@ -222,6 +257,26 @@ class Chat(Protocol):
 
         Raises `ChatError`, with why, unless the asker and all who can read `incoming.place` may see it.
         """
+
+    async def channels(self, ids: Collection[str]) -> list[Channel]:
+        """Those that are this platform's and that the bot can read, asked for afresh.
+
+        What is left out gets erased, so where the platform does not answer, this raises `TryLater`.
+        """
+
+    async def history(self, channel: Channel, cursor: str = "") -> HistoryPage:
+        """One request's worth. The pages hold every message and public reply, roughly newest first.
+
+        It keeps within the platform's rate limit, and leaves questions their share of it.
+        """
+
+    async def showable(
+        self, channels: Sequence[Channel], asker: Person, place: Place | None
+    ) -> list[Channel]:
+        """Those that the asker and all who can read the place can read now. No place: the asker alone."""
+
+    def link(self, place: Place) -> str:
+        """The address of a thread, or else of its channel."""
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes: ...
 

@@ -7,6 +7,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel
 
+from agent.audience import Reach
 from agent.errors import InputError
 from agent.report.ledger import Ledger
 from agent.report.report import Report
@@ -49,6 +50,9 @@ class Question(BaseModel):
     is_new_topic: bool = False  # the earlier reports of its thread set no limits for it
     use_corpus: bool = True
     use_model: bool = True
+    reach: Reach = Reach()
+    instructions: str = ""  # that an admin has set for the channel
+    language: str = ""  # of the answer, likewise
 
 
 class Memory(BaseModel):

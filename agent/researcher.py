@@ -133,11 +133,14 @@ class Researcher:
         model = self._model()
         primary = PrimarySources(reader, self._primary)
         sources = Sources(reader=reader, ranker=ranker, providers=providers, primary=primary, corpus=corpus)
-        judge = Judge(model)
-        tools = standard_tools(sources, judge, model)
-        tools += [FunctionTool(function, reader) for function in self._tools]
+        own = [FunctionTool(function, reader) for function in self._tools]
         return Dispatcher(
-            sources=sources, ranker=ranker, judge=judge, tools=tools, model=model, limits=self._limits
+            sources=sources,
+            ranker=ranker,
+            judge=Judge(model),
+            tools=lambda *parts: [*standard_tools(*parts), *own],
+            model=model,
+            limits=self._limits,
         )
 
     def _model(self) -> Model | None:
@@ -146,7 +149,7 @@ class Researcher:
         return ModelChain(self._models) if self._models else None
 
 
-def standard_tools(sources: Sources, judge: Judge, model: Model | None) -> list[Tool[Any]]:
+def standard_tools(sources: Sources, reviewer: Reviewer, model: Model | None) -> list[Tool[Any]]:
     """The tools that every run has."""
     disclosure = Disclosure(model)
     return [
@@ -158,7 +161,7 @@ def standard_tools(sources: Sources, judge: Judge, model: Model | None) -> list[
         *([ListDocuments(sources)] if sources.corpus else []),
         SaveNote(),
         RunPython(),
-        CompileReport(Reviewer(judge)),
+        CompileReport(reviewer),
     ]
 
 

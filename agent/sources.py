@@ -1,17 +1,20 @@
 """The web and a corpus as one world to search and read."""
 
 import asyncio
+import copy
 import logging
 from collections.abc import Collection, Iterable, Sequence
 from itertools import zip_longest
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from agent.errors import InputError
+from agent.question import Question
 from agent.reading.document import Document
 from agent.reading.reader import Reader
 from agent.reading.web.manners import is_unattended
 from agent.search.chain import SearchChain
 from agent.search.corpus.corpus import Corpus
+from agent.search.history.index import MessageIndex
 from agent.search.hits import page_key
 from agent.search.primary.catalogue import PrimarySources
 from agent.search.provider import Hit, Query, SearchError, SearchProvider, SearchResult, is_on_site
@@ -50,12 +53,24 @@ class Sources:
     ) -> None:
         self.reader = reader
         self.corpus = corpus
+        self.withholds_corpus = False
+        self.history: MessageIndex | None = None
         self._ranker = ranker or Ranker()
         self.is_closed = not providers
         self._offline = offline
         self._blocked_sites = tuple(blocked_sites)
         self._web = SearchChain(providers, self._blocked_sites)
         self._primary = primary if self.reaches_the_web else None
+
+    def within(self, question: Question, history: MessageIndex | None = None) -> Self:
+        """What one run may use. It is given nothing else, so no tool or task has to remember a rule."""
+        narrowed = copy.copy(self)
+        narrowed.history = history
+        if self.corpus and not question.use_corpus:
+            narrowed.corpus, narrowed.withholds_corpus = None, True
+        if not question.reach.web:
+            narrowed.is_closed, narrowed._primary = True, None
+        return narrowed
 
     @property
     def searchable(self) -> dict[str, str]:
@@ -66,15 +81,13 @@ class Sources:
     def reaches_the_web(self) -> bool:
         return not (self.is_closed or self._offline)
 
-    async def search(
-        self, query: Query, *, use_corpus: bool = True, use_web: bool = True, source: str = ""
-    ) -> SearchResult:
+    async def search(self, query: Query, *, use_web: bool = True, source: str = "") -> SearchResult:
         """Never raises. The hits of a corpus and the web take turns. A primary `source` replaces the web."""
         text = query.text.encode(errors="replace").decode().strip()
         if not any(character.isalnum() for character in text):
             return SearchResult(query=text)
         query = query.model_copy(update={"text": text})
-        searches = [self._search_corpus(self.corpus, query)] if self.corpus and use_corpus else []
+        searches = [self._search_corpus(self.corpus, query)] if self.corpus else []
         if self.reaches_the_web and use_web:
             searches.append(self._search_web(query, source))
         if not searches:
@@ -91,7 +104,6 @@ class Sources:
         query: Query,
         max_chars: int,
         *,
-        use_corpus: bool = True,
         use_web: bool = True,
         source: str = "",
         refresh: bool = False,
@@ -100,12 +112,12 @@ class Sources:
     ) -> Retrieved:
         """Searches, opens the best hits and ranks their passages. `skip` is neither listed nor opened."""
         wider = query.model_copy(update={"limit": query.limit + min(len(skip), query.limit)})
-        result = await self.search(wider, use_corpus=use_corpus, use_web=use_web, source=source)
+        result = await self.search(wider, use_web=use_web, source=source)
         skipped = set(map(page_key, skip))
         result.hits = [hit for hit in result.hits if page_key(hit.url) not in skipped][: query.limit]
         best = result.hits[:OPENED_HITS]
         spared = [hit for hit in best if hit.audience != "team"][web_pages:]
-        documents = await self._open_hits([hit for hit in best if hit not in spared], refresh, use_corpus)
+        documents = await self._open_hits([hit for hit in best if hit not in spared], refresh)
         own = [document for document in documents if document.audience == "team" and document.passages]
         cosines = await self.corpus.cosines(result.query, own) if self.corpus else {}
         ranked = await self._ranker.best(result.query, documents, max_chars, cosines=cosines)
@@ -117,7 +129,6 @@ class Sources:
         *,
         public: bool = False,
         refresh: bool = False,
-        use_corpus: bool = True,
         or_archived: bool = False,
     ) -> Document:
         """Never raises. The corpus's copy of a page goes before the web's. `public`: anyone can find it.
@@ -126,7 +137,7 @@ class Sources:
         """
         if is_on_site(url, self._blocked_sites):
             return Document(url=url, status="refused", reason="Its site is blocked here.")
-        if use_corpus and (document := await self._from_corpus(url, refresh)):
+        if document := await self._from_corpus(url, refresh):
             return document.model_copy(update={"audience": "team"})
         if self.is_closed or url.strip().lower().startswith("file:"):
             return Document(url=url, status="not_found", reason="The corpus has no such document.")
@@ -150,15 +161,13 @@ class Sources:
         await self._web.aclose()
         await self.reader.aclose()
 
-    async def _open_hits(self, hits: Sequence[Hit], refresh: bool, use_corpus: bool) -> list[Document]:
+    async def _open_hits(self, hits: Sequence[Hit], refresh: bool) -> list[Document]:
         """Once one page is read, the web's others have a few seconds more."""
 
         async def open_hit(hit: Hit) -> Document:
             if hit.audience == "team":  # the search has just looked at its file
                 return await self.open(hit.url)
-            return await self.open(
-                hit.url, public=True, refresh=refresh, use_corpus=use_corpus, or_archived=True
-            )
+            return await self.open(hit.url, public=True, refresh=refresh, or_archived=True)
 
         tasks = [asyncio.create_task(open_hit(hit)) for hit in hits]
         try:
@@ -204,7 +213,11 @@ class Sources:
             if fault.kind == "throttled" and (hits := await self._from_wikipedia(query)):
                 failure = f"{fault}, so only Wikipedia was searched"
                 return SearchResult(query=query.text, hits=hits, failure=failure)
-            hint = f"; {CORPUS_HINT}" if fault.kind == "unreachable" and not self.corpus else ""
+            hint = (
+                f"; {CORPUS_HINT}"
+                if fault.kind == "unreachable" and not (self.corpus or self.withholds_corpus)
+                else ""
+            )
             return SearchResult(query=query.text, failure=f"{fault}{hint}")
 
     async def _from_wikipedia(self, query: Query) -> list[Hit]:
@@ -215,7 +228,7 @@ class Sources:
         return []
 
     def _why_nothing_to_search(self) -> str:
-        if self.corpus:
+        if self.withholds_corpus:
             return "the corpus may not be used here, and web search is off"
         if self._offline:
             return f"web search is off while FOOTNOTE_OFFLINE is set; {CORPUS_HINT}"

@@ -22,6 +22,7 @@ from agent.report.report import Report
 from agent.report.rulings import Ruling
 from agent.report.types import Ending
 from agent.report.wording import source_name
+from agent.search.history.index import MessageIndex
 from agent.search.provider import Filters, Hit
 
 REMEMBERED_REPORTS = 8
@@ -198,6 +199,7 @@ class RunHooks:
     emit: Callable[[Event], None] = lambda event: None
     # Called after every step. Branches of a deep run call it concurrently: the last call must win.
     save: Callable[[RunState], Awaitable[None]] = _keep_in_memory
+    history: MessageIndex | None = None
 
 
 Json = dict[str, Any]

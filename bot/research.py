@@ -68,7 +68,7 @@ async def open_dispatcher(settings: Settings, cache: PageCache | None = None) ->
         sources=sources,
         ranker=ranker,
         judge=judge,
-        tools=standard_tools(sources, judge, model),
+        tools=standard_tools,
         model=model,
         limits=Limits(
             max_steps=settings.max_steps, max_seconds=settings.max_seconds, max_cost_usd=settings.max_cost_usd

@@ -148,7 +148,12 @@ class Settings(_ModelsAndSearch):
         "Unset: all, unless SearXNG is the only search provider.",
     )
     corpus: Listed[UserPath] = Field(
-        default=[], description="Folders of documents, or JSON Lines files of `{url, title, text}`."
+        default=[],
+        description="Folders of documents, Slack exports, or JSON Lines files of `{url, title, text}`.",
+    )
+    mcp_config: UserPath | None = Field(
+        default=None,
+        description="A JSON file of [MCP servers](team-knowledge.md#mcp-servers) to use as sources.",
     )
     blocked_domains: Listed[Annotated[str, AfterValidator(_domain)]] = Field(
         default=[], description="Domains that are never listed or read."
@@ -210,6 +215,16 @@ class Settings(_ModelsAndSearch):
         default=[],
         description="Ids of the only channels that may use the corpus, for all who may ask there. "
         "Unset: full members, except in channels shared with outsiders.",
+    )
+    history_channels: Listed[str] = Field(
+        default=[],
+        description="Ids of the channels whose [messages](team-knowledge.md#chat-history) may be searched "
+        "and cited. Unset: none.",
+    )
+    admins: Listed[str] = Field(
+        default=[],
+        description="Ids of the people who may change "
+        "[a channel's settings](team-knowledge.md#channel-settings), besides the platform's own admins.",
     )
     user_daily_questions: int | None = Field(default=None, ge=0, description="Questions a day, per user.")
     user_daily_usd: float | None = Field(default=None, ge=0, description="Dollars a day, per user.")

@@ -220,6 +220,13 @@ ALTER TABLE files ADD COLUMN posted_in TEXT NOT NULL DEFAULT '';
 ALTER TABLE progress ADD COLUMN question_deleted INTEGER NOT NULL DEFAULT 0
 """
 
+MIGRATIONS["004_team_knowledge"] = """
+CREATE TABLE channel_settings (
+    channel TEXT PRIMARY KEY,
+    settings TEXT NOT NULL
+)
+"""
+
 
 def tables() -> dict[str, str]:
     """Each table with its first column. A table comes after those that it refers to."""

@@ -71,10 +71,10 @@ def assess_fact_check(report: Report, state: RunState) -> None:
 
 
 def add_sources_out_of_reach(
-    report: Report, state: RunState, has_corpus: bool, unread: list[Document]
+    report: Report, state: RunState, withholds_corpus: bool, unread: list[Document]
 ) -> None:
     """What any kind of report has to admit. `unread` is the corpus's files that could not be read."""
-    gaps = [say(state.phrases, Phrase.NO_CORPUS)] if has_corpus and not state.question.use_corpus else []
+    gaps = [say(state.phrases, Phrase.NO_CORPUS)] if withholds_corpus else []
     cited = _cited_sources(report, state)
     gaps += [
         say(state.phrases, Phrase.EXPIRED, source=source_name(source.url), date=source.read_at.date())

@@ -13,7 +13,7 @@ from agent.errors import InputError
 from agent.models import gateway
 from agent.models.faults import Fault, diagnose, failed_generation
 from agent.models.messages import Entry, native_history, read_message, read_reply, text_history
-from agent.models.protocol import ContextOverflow, Message, NoModelLeft, Reply, ToolSpec, Usage
+from agent.models.protocol import ContextOverflow, Message, Model, NoModelLeft, Reply, ToolSpec, Usage
 
 # In fallback order. Each is its provider's current mid-priced model with tool calling.
 DEFAULT_MODELS = {
@@ -260,6 +260,14 @@ class ModelChain:
             f"{name} {faults[name].reason if name in faults else self._endpoints[name].why_resting()}"
             for name in names
         )
+
+
+def limited_to(names: Sequence[str], model: Model | None) -> Model | None:
+    """Those of its models that are named, in the order of the names."""
+    if not isinstance(model, ModelChain):
+        return None
+    kept = [name for name in names if name in model.names]
+    return model.with_models(kept) if kept else None
 
 
 def _next_up(candidates: list[Endpoint]) -> tuple[Endpoint, float]:

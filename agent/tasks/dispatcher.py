@@ -1,9 +1,9 @@
 """Starts a run, gives each step to the task that takes it, and sees that every run ends in a report."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from agent.baseline import Baseline
 from agent.budget import Limits
@@ -12,6 +12,7 @@ from agent.checks.coverage import add_sources_out_of_reach
 from agent.checks.judge import Judge
 from agent.checks.review import Reviewer
 from agent.loop import Loop
+from agent.models.chain import limited_to
 from agent.models.protocol import ContextOverflow, Model, NoModelLeft
 from agent.question import File, Memory, Question
 from agent.report.draft import Draft
@@ -31,6 +32,19 @@ from agent.tools.tool import Tool, ToolContext
 NOTHING_WRITTEN = "the run ended before the model had written anything"
 
 
+ToolMaker = Callable[[Sources, Reviewer, Model | None], Sequence[Tool[Any]]]
+
+
+class _Parts(NamedTuple):
+    """Made for one run, of only the sources and models that it may use."""
+
+    sources: Sources
+    model: Model | None
+    reviewer: Reviewer
+    recheck: Recheck
+    tasks: list[Task]  # the first that takes a step gets it, and the last takes any
+
+
 class Dispatcher:
     def __init__(
         self,
@@ -38,24 +52,13 @@ class Dispatcher:
         sources: Sources,
         ranker: Ranker,
         judge: Judge,
-        tools: Sequence[Tool[Any]],
+        tools: ToolMaker,
         model: Model | None = None,
         limits: Limits | None = None,
     ) -> None:
         self.sources, self.ranker, self.judge, self.model = sources, ranker, judge, model
+        self._tools, self._reviewer = tools, Reviewer(judge)
         self._limits = limits or Limits()
-        loop = Loop(model, tools, ranker)
-        research = Research(loop)
-        self._recheck = Recheck(sources, ranker, judge, research)
-        # The first that takes a step gets it, and the last takes any.
-        self._tasks: list[Task] = [
-            FactCheck(sources, judge),
-            self._recheck,
-            Explanation(),
-            *([DeepResearch(loop, model, sources)] if model else []),
-            research,
-            QuoteMode(sources, ranker),
-        ]
 
     async def start(
         self,
@@ -69,27 +72,29 @@ class Dispatcher:
         state = first_state(question, memory, self._limits)
         if not question.use_model:
             state.quoting = "the model was switched off"
-        context = self._context(state, hooks)
+        parts = self._parts(state.question, hooks)
+        context = _context(state, hooks, parts.model)
         if question.task == "recheck":
-            await self._recheck.begin(context, baseline or Baseline())
+            await parts.recheck.begin(context, baseline or Baseline())
         else:
-            await open_supplied(files, self.sources, self.model, context)
-            await confirm_memory(self.sources, context)
+            await open_supplied(files, parts.sources, parts.model, context)
+            await confirm_memory(parts.sources, context)
         return state
 
     async def advance(self, state: RunState, hooks: RunHooks) -> RunState:
         """Takes one step, such as a model call or a batch of tool calls, in place, and saves the state."""
         if state.report:
             return state
-        context = self._context(state, hooks)
+        parts = self._parts(state.question, hooks)
+        context = _context(state, hooks, parts.model)
         state.budget.tick()
-        task = next(task for task in self._tasks if task.takes(state))
+        task = next(task for task in parts.tasks if task.takes(state))
         if state.ending == "stopped":
-            await self._end_early(task, state)
+            await self._end_early(task, state, parts.reviewer)
         else:
-            await self._advance_in_time(task, context)
+            await self._advance_in_time(task, context, parts.reviewer)
         if state.report:
-            await self._close(state, state.report)
+            await self._close(state, state.report, parts.sources)
         await context.save()
         return state
 
@@ -101,20 +106,34 @@ class Dispatcher:
     async def aclose(self) -> None:
         await self.sources.aclose()
 
-    def _context(self, state: RunState, hooks: RunHooks) -> ToolContext:
-        if self.model is None:  # also of a stored run, which may have begun with one
-            state.quoting = state.quoting or "no model is configured"
-        shelf = ShelfWithThread(hooks.shelf, state.question)
-        return ToolContext(state, state.main, replace(hooks, shelf=shelf))
+    def _parts(self, question: Question, hooks: RunHooks) -> _Parts:
+        sources, ranker = self.sources.within(question, hooks.history), self.ranker
+        model, judge, reviewer = self.model, self.judge, self._reviewer
+        if names := question.reach.models:
+            model = limited_to(names, model)
+            judge = Judge(limited_to(names, judge.model) or model)
+            reviewer = Reviewer(judge)
+        loop = Loop(model, self._tools(sources, reviewer, model), ranker)
+        research = Research(loop)
+        recheck = Recheck(sources, ranker, judge, research)
+        tasks = [
+            FactCheck(sources, judge),
+            recheck,
+            Explanation(),
+            *([DeepResearch(loop, model, sources)] if model else []),
+            research,
+            QuoteMode(sources, ranker),
+        ]
+        return _Parts(sources, model, reviewer, recheck, tasks)
 
-    async def _advance_in_time(self, task: Task, context: ToolContext) -> None:
+    async def _advance_in_time(self, task: Task, context: ToolContext, reviewer: Reviewer) -> None:
         state = context.state
         try:
             async with asyncio.timeout(task.seconds(state)):
                 await task.advance(context)
         except (TimeoutError, OutOfBudget) as error:
             state.run_out(str(error) if isinstance(error, OutOfBudget) else "time")
-            await self._end_early(task, state)
+            await self._end_early(task, state, reviewer)
             is_empty = state.report and not (state.report.statements or _salvaged(state))
             if is_empty and state.limit == "time" and isinstance(task, Research | DeepResearch):
                 # The time that was kept for the judge goes to quote mode.
@@ -122,29 +141,28 @@ class Dispatcher:
         except (NoModelLeft, ContextOverflow) as error:
             state.ending, why = "no_model_left", str(error).rstrip(".")
             if _salvaged(state) and (state.draft or isinstance(task, Research)):
-                await self._end_early(task, state)
+                await self._end_early(task, state, reviewer)
                 if state.report:
                     state.report.notices.append(f"No model could finish the write-up: {why}.")
             else:
                 state.quoting = f"no model could answer: {why}"
 
-    async def _end_early(self, task: Task, state: RunState) -> None:
+    async def _end_early(self, task: Task, state: RunState, reviewer: Reviewer) -> None:
         """Reports what there is, through the same checks as any report."""
         task.end_early(state)
         if state.report:
             return
         if draft := _salvaged(state):
-            state.report = written_report(await Reviewer(self.judge).review(draft, state), state)
+            state.report = written_report(await reviewer.review(draft, state), state)
             return
         excerpts = await best_quotes(state)
         if excerpts.answer or excerpts.findings:
             state.quoting = state.quoting or NOTHING_WRITTEN
         state.report = quoted_report(excerpts, state)
 
-    async def _close(self, state: RunState, report: Report) -> None:
+    async def _close(self, state: RunState, report: Report, sources: Sources) -> None:
         if report.ending not in ("stopped", "needs_input"):
-            unread = await self.sources.unread_files() if state.question.use_corpus else []
-            add_sources_out_of_reach(report, state, bool(self.sources.corpus), unread)
+            add_sources_out_of_reach(report, state, sources.withholds_corpus, await sources.unread_files())
         state.budget.tick()
         report.usage = state.budget.usage.model_copy()
         report.notices += filter(None, [self.ranker.notice])
@@ -153,6 +171,12 @@ class Dispatcher:
         state.rulings = {}
         for branch in [state.main, *(state.branches or [])]:
             branch.messages, branch.pending = [], []
+
+
+def _context(state: RunState, hooks: RunHooks, model: Model | None) -> ToolContext:
+    if model is None:  # also of a stored run, which may have begun with one
+        state.quoting = state.quoting or "no model is configured"
+    return ToolContext(state, state.main, replace(hooks, shelf=ShelfWithThread(hooks.shelf, state.question)))
 
 
 def _salvaged(state: RunState) -> Draft | None:

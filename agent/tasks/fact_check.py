@@ -153,7 +153,7 @@ class _EvidenceFinder:
         query = Query(text=shortened(text, 300), filters=self._state.filters)
         async with self._turn:
             self._context.emit(Searching(query=query.text))
-            result = await self._sources.search(query, use_corpus=self._state.question.use_corpus)
+            result = await self._sources.search(query)
         self._state.ledger.record_search(result)
         self._context.emit(Searched(query=query.text, hits=len(result.hits), failure=result.failure))
         urls = [hit.url for hit in result.hits if hit.url not in self._state.ledger.rejected_urls]
@@ -180,7 +180,6 @@ class _EvidenceFinder:
             url,
             public=url in state.ledger.public_urls,
             refresh=True,
-            use_corpus=state.question.use_corpus,
             or_archived=True,
         )
         await present(document, [], self._context)

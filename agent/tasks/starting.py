@@ -94,7 +94,7 @@ async def open_supplied(
 
     async def fetched(url: str) -> Document:
         public = url in state.ledger.public_urls
-        return await sources.open(url, public=public, refresh=True, use_corpus=state.question.use_corpus)
+        return await sources.open(url, public=public, refresh=True)
 
     links = [url for url in syntax.links(state.topic) if not state.is_chat_link(url)]
     documents = await asyncio.gather(*map(opened, [*own, *links[:OPENED_LINKS]]))

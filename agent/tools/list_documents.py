@@ -9,7 +9,7 @@ from agent.report.wording import counted, is_web_link, shortened
 from agent.search.provider import Hit
 from agent.sources import Sources
 from agent.tools.results import corpus_listing, name_of, part_of, present_result
-from agent.tools.tool import Refusal, Tool, ToolContext
+from agent.tools.tool import Tool, ToolContext
 
 
 class ListArguments(BaseModel):
@@ -27,8 +27,6 @@ class ListDocuments(Tool[ListArguments]):
         self._sources = sources
 
     async def call(self, arguments: ListArguments, context: ToolContext) -> str:
-        if not context.state.question.use_corpus:
-            raise Refusal("The team's documents may not be used in this conversation.")
         hits = sorted(
             await corpus_listing(self._sources, context),
             key=lambda hit: hit.published or date.min,

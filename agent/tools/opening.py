@@ -42,7 +42,6 @@ class Opener:
             url,
             public=public,
             refresh=state.refresh or url in _pasted(state),
-            use_corpus=state.question.use_corpus,
             or_archived=url not in _pasted(state),
         )
 
@@ -51,9 +50,7 @@ class Opener:
         state = context.state
         if url in state.ledger.public_urls or url in _pasted(state) or not is_web_link(url):
             return False
-        if not self._sources.reaches_the_web or (
-            state.question.use_corpus and await self._sources.holds(url)
-        ):
+        if not self._sources.reaches_the_web or await self._sources.holds(url):
             return False
         for source in list(state.ledger.sources.values()):
             if is_web_link(source.url) and is_on_site(url, (urlsplit(source.url).hostname or "",)):

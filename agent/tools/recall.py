@@ -53,7 +53,6 @@ async def _confirm(source: Source, sources: Sources, context: ToolContext) -> No
                 source.url,
                 public=source.audience == "everyone",
                 refresh=state.refresh,
-                use_corpus=state.question.use_corpus,
                 or_archived=bool(source.archived),
             )
     if document.status == "read":

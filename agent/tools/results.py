@@ -101,7 +101,7 @@ async def open_whole(url: str, opener: Opener, context: ToolContext) -> Document
 async def corpus_listing(sources: Sources, context: ToolContext) -> list[Hit]:
     """The corpus's documents that this run may open."""
     state = context.state
-    if not (sources.corpus and state.question.use_corpus):
+    if not sources.corpus:
         return []
     return [
         hit

@@ -28,7 +28,7 @@ from agent.tools.table_inputs import read_number, rows_of
 from agent.tools.tool import Refusal, Tool, ToolContext
 
 MAX_CODE_LENGTH = 6000
-MAX_SANDBOXES = 4
+_THREADS = ThreadPoolExecutor(4, thread_name_prefix="sandbox")  # so many sandboxes at once
 _MIND_THE_ROWS = "If a row below is a sum, a label or part of another table, run it again without that."
 _PART = re.compile(r"""\b(?:passages|tables)\[["']([pc]\d+)["']\]""")
 _WHOLE_TABLE = re.compile(r"""whole_tables\[["'](p\d+)["']\]""")
@@ -49,12 +49,6 @@ class RunPython(Tool[Arguments]):
     )
     arguments = Arguments
 
-    def __init__(self) -> None:
-        self._threads = ThreadPoolExecutor(MAX_SANDBOXES, thread_name_prefix="sandbox")
-
-    async def aclose(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
-
     async def call(self, arguments: Arguments, context: ToolContext) -> str:
         state = context.state
         code = _unwrapped(arguments.code)
@@ -66,7 +60,7 @@ class RunPython(Tool[Arguments]):
         work = partial(
             _calculate, code, tree, _values(named, tables, ledger), _language(named, ledger), state.today
         )
-        output = await asyncio.get_running_loop().run_in_executor(self._threads, work)
+        output = await asyncio.get_running_loop().run_in_executor(_THREADS, work)
 
         shown, used, notes = [fenced([neutralised(output)])], named, []
         for key, table in tables.items():

@@ -70,7 +70,7 @@ class Search(Tool[SearchArguments]):
         context.emit(Searching(query=query.text))
         leaving = " ".join([query.text, *query.filters.sites, *query.filters.excluded_sites])
         held = await self._disclosure.withheld(leaving, context) if self._sources.reaches_the_web else []
-        if held and not (self._sources.corpus and context.state.question.use_corpus):
+        if held and not self._sources.corpus:
             raise Refusal(_kept_back(held))
         queries = dict.fromkeys([query, typed] if typed and typed.filters == query.filters else [query])
         found = await asyncio.gather(*(self._retrieve(each, context, not held, source) for each in queries))
@@ -92,7 +92,7 @@ class Search(Tool[SearchArguments]):
             )
         elif not (lines or held):
             lines.append("No results. Try fewer or other words.")
-        lines += [_kept_back(held) if held else "", await self._language_hint(query, context)]
+        lines += [_kept_back(held) if held else "", await self._language_hint(query)]
         return "\n".join(filter(None, lines))
 
     def _source(self, asked: str | None) -> str:
@@ -125,7 +125,6 @@ class Search(Tool[SearchArguments]):
         return await self._sources.retrieve(
             query,
             context.passage_budget.chars,  # more than the call's share, since other calls may show some of it
-            use_corpus=state.question.use_corpus,
             use_web=use_web,
             source=source,
             refresh=state.refresh,
@@ -156,8 +155,8 @@ class Search(Tool[SearchArguments]):
                 await present(document, [], context)
         return lines
 
-    async def _language_hint(self, query: Query, context: ToolContext) -> str:
-        corpus = self._sources.corpus if context.state.question.use_corpus else None
+    async def _language_hint(self, query: Query) -> str:
+        corpus = self._sources.corpus
         languages = await corpus.languages() if corpus else []
         if not languages or languages == [written_in(query.text)]:
             return ""

@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import lru_cache
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from pydantic import BaseModel
@@ -123,11 +123,16 @@ class Tool(ABC, Generic[ArgumentsT]):
     def spec(self) -> ToolSpec:
         return ToolSpec(name=self.name, description=self.description, parameters=self.parameters)
 
-    @cached_property
+    @property
     def parameters(self) -> dict[str, Any]:
-        schema = self.arguments.model_json_schema()
-        schema.pop("description", None)
-        return _flattened(schema, schema.get("$defs", {}))
+        return _parameters(self.arguments)
+
+
+@lru_cache(maxsize=256)
+def _parameters(arguments: type[BaseModel]) -> dict[str, Any]:
+    schema = arguments.model_json_schema()
+    schema.pop("description", None)
+    return _flattened(schema, schema.get("$defs", {}))
 
 
 def _flattened(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:

@@ -61,4 +61,4 @@ async def in_a_corpus(
 
 
 def _loop(sources: Sources, ranker: Ranker) -> Dispatcher:
-    return Dispatcher(sources=sources, ranker=ranker, judge=Judge(), tools=[])
+    return Dispatcher(sources=sources, ranker=ranker, judge=Judge(), tools=lambda *parts: [])

@@ -5,6 +5,7 @@ import socket
 import pytest
 
 from agent import sources as sources_module
+from agent.question import Question
 from agent.reading.document import Document
 from agent.search.corpus.corpus import Corpus
 from agent.search.provider import Query
@@ -85,14 +86,15 @@ async def test_corpus_and_web_take_turns_and_the_corpus_keeps_its_pages(library_
 
 
 async def test_the_corpus_can_be_hidden(library_of, server):
-    closed = library_of(corpus=True)
-    result = await closed.search(OWLS, use_corpus=False)
+    question = Question(text="Owls?", use_corpus=False)
+    closed = library_of(corpus=True).within(question)
+    result = await closed.search(OWLS)
     assert (result.hits, result.failure) == ([], "the corpus may not be used here, and web search is off")
-    assert (await closed.open(SAVED[1], use_corpus=False)).status == "not_found"
+    assert (await closed.open(SAVED[1])).status == "not_found"
 
-    mixed = library_of(corpus=True, web=server.url("searxng"))
-    assert SAVED[1] not in await urls(mixed, use_corpus=False)
-    assert (await mixed.open(SAVED[1], use_corpus=False)).text == "fetch 1"
+    mixed = library_of(corpus=True, web=server.url("searxng")).within(question)
+    assert SAVED[1] not in await urls(mixed)
+    assert (await mixed.open(SAVED[1])).text == "fetch 1"
 
 
 async def test_no_network_is_not_nothing_found(library_of):

@@ -8,8 +8,23 @@ import asyncio
 import itertools
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
-from adapters.chat import Answer, ChatError, Click, Gone, Incoming, Notice, Person, Place, Progress, Rating
+from adapters.chat import (
+    Answer,
+    Channel,
+    ChannelMessage,
+    ChatError,
+    Click,
+    Gone,
+    HistoryPage,
+    Incoming,
+    Notice,
+    Person,
+    Place,
+    Progress,
+    Rating,
+)
 
 CONTENTS = {kind.__name__: kind for kind in (Answer, Notice, Progress)}
 _ids = itertools.count(1)
@@ -62,6 +77,11 @@ class MemoryChat:
         self.closed_channels = set()
         self.people = {}  # by id, those who have changed since they spoke
         self.shared_channels = set()
+        self.known_channels = {}
+        self.members = defaultdict(set)  # by channel
+        self.posts = defaultdict(dict)  # by channel and id
+        self.page_size = 3
+        self.inbox = None
         self.parts_per_answer = 1
         self.trouble = None
         self._faults = defaultdict(list)
@@ -82,6 +102,27 @@ class MemoryChat:
         )
         await self.inbox.receive(incoming)
         return incoming
+
+    def add_channel(self, name, *members, is_public=True):
+        self.known_channels[name] = Channel(id=name, workspace="acme", name=name, is_public=is_public)
+        self.members[name].update(members)
+
+    async def write(self, text, channel="general", *, by="bob", thread="", at=None, heard=True):
+        """A message among colleagues. The bot hears it if it is running."""
+        message_id = f"m{next(_ids):08}"
+        message = ChannelMessage(
+            author=by.title(),
+            author_id=by,
+            text=text,
+            url=f"https://chat.example/{channel}/{message_id}",
+            message_id=message_id,
+            said_at=at or datetime.now(UTC),
+            thread=thread,
+        )
+        self.posts[channel][message_id] = message
+        if heard and self.inbox and channel in self.inbox.history_channels:
+            await self.inbox.posted(place(channel, thread), message)
+        return message
 
     async def press(self, action, message, *, by="ada", where=None):
         click = Click(
@@ -151,6 +192,29 @@ class MemoryChat:
         if isinstance(found := self.links.get(url), ChatError):
             raise found
         return found
+
+    async def channels(self, ids):
+        self._maybe_fail("channels")
+        return [channel for channel in self.known_channels.values() if channel.id in ids]
+
+    async def history(self, channel, cursor=""):
+        self._maybe_fail("history")
+        older = [each for each in self.posts[channel.id].values() if not cursor or each.message_id < cursor]
+        page = sorted(older, key=lambda each: each.message_id, reverse=True)[: self.page_size]
+        return HistoryPage(messages=page, cursor=page[-1].message_id if older[len(page) :] else "")
+
+    async def showable(self, channels, asker, place):
+        self._maybe_fail("showable")
+        readers = {asker.id, *(self.members[place.channel] if place else ())}
+
+        def reads(person, channel):
+            is_member = self.people.get(person, Person(id=person)).is_full_member
+            return person in self.members[channel.id] or (channel.is_public and is_member)
+
+        return [channel for channel in channels if all(reads(person, channel) for person in readers)]
+
+    def link(self, place):
+        return f"https://chat.example/{place.channel}/{place.thread}"
 
     async def download(self, attachment, max_bytes):
         if attachment.reference not in self.files:

@@ -86,7 +86,7 @@ class Thread:
             sources=sources,
             ranker=ranker or Ranker(),
             judge=judge,
-            tools=standard_tools(sources, judge, model),
+            tools=standard_tools,
             model=model,
             limits=self._limits,
         )

@@ -140,7 +140,7 @@ class QuoteMode(Task):
         if intent == "correction" and state.earlier_reports:
             state.is_correction = True
             return Excerpts(message=NO_CORRECTION)
-        if intent == "listing" and self._sources.corpus and state.question.use_corpus:
+        if intent == "listing" and self._sources.corpus:
             return await listing(self._sources, context)
         return None if asked.terms else Excerpts(gaps=[NO_WORDS])
 
@@ -184,13 +184,12 @@ class QuoteMode(Task):
         state, ledger, sources = context.state, context.state.ledger, self._sources
         text = shortened(text, 400)
         is_private = sources.reaches_the_web and bool(await self._disclosure.withheld(text, context, cleared))
-        if is_private and not (sources.corpus and state.question.use_corpus):
+        if is_private and not sources.corpus:
             return []
         context.emit(Searching(query=text))
         result, documents, ranked = await sources.retrieve(
             Query(text=text, filters=state.filters),
             SEARCH_CHARS,
-            use_corpus=state.question.use_corpus,
             use_web=not is_private,
             refresh=state.refresh,
             skip={*ledger.rejected_urls, *skip},

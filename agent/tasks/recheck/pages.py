@@ -49,19 +49,18 @@ class PageCheck:
 
     async def _open(self, page: WatchedPage) -> Document | None:
         """None if its findings may be the corpus's, and this check may not show those."""
-        use_corpus = self._state.question.use_corpus
         if page.url.startswith("file:") or (page.is_team is None and await self._sources.holds(page.url)):
             page.is_team = True
-        if page.is_team and not use_corpus:
+        if page.is_team and not self._state.question.use_corpus:
             return None
         self._context.emit(Reading(url=page.url, name=source_name(page.url)))
         # Not as a public page: the asker may have linked it. The cache updates one that it has anyway.
-        document = await self._sources.open(page.url, refresh=True, use_corpus=use_corpus)
+        document = await self._sources.open(page.url, refresh=True)
         if document.audience == "team":
             page.is_team = True
         elif page.is_team is None and all(found.quote in document.text for found in page.findings):
             page.is_team = False
-        if page.is_team is None and self._sources.corpus and not use_corpus:
+        if page.is_team is None and self._sources.withholds_corpus:
             return None
         if document.reason == ABSTRACT_ONLY and any(
             each.quote not in document.text for each in page.standing

@@ -112,7 +112,8 @@ class NewSourceSearch:
         """Settles the queries for the web. True if stored ones, which nothing had vetted, have given way."""
         baseline, state = self._baseline, self._state
         has_files = any(url.startswith(UNCHANGING) for url in state.source_urls)
-        has_team = self._sources.corpus or self._progress.set_aside or any(p.is_team for p in baseline.pages)
+        has_corpus = self._sources.corpus or self._sources.withholds_corpus
+        has_team = has_corpus or self._progress.set_aside or any(p.is_team for p in baseline.pages)
         is_private = bool(has_team or has_files or baseline.other_quotes or syntax.links(state.asked))
         is_replaced = False
         if baseline.private_queries is None and self._sources.reaches_the_web:
@@ -128,9 +129,7 @@ class NewSourceSearch:
     async def _search(self, text: str, use_web: bool) -> SearchResult:
         self._context.emit(Searching(query=text))
         query = Query(text=text, filters=self._state.filters)
-        result = await self._sources.search(
-            query, use_corpus=self._state.question.use_corpus, use_web=use_web
-        )
+        result = await self._sources.search(query, use_web=use_web)
         result.is_private = not use_web
         self._context.emit(Searched(query=text, hits=len(result.hits), failure=result.failure))
         self._state.ledger.record_search(result)
@@ -140,8 +139,7 @@ class NewSourceSearch:
 
     async def _open(self, url: str) -> Document:
         self._context.emit(Reading(url=url, name=source_name(url)))
-        public, use_corpus = url in self._state.ledger.public_urls, self._state.question.use_corpus
-        return await self._sources.open(url, public=public, refresh=True, use_corpus=use_corpus)
+        return await self._sources.open(url, public=url in self._state.ledger.public_urls, refresh=True)
 
     def _is_outdated(self, document: Document) -> bool:
         """An old page that a search engine only now brings up is no news."""

@@ -100,7 +100,7 @@ class Recheck(Task):
         assert state.check
         progress = state.check.model_copy(deep=True)
         if progress.step == "pages":
-            await self._refresh_corpus(state)
+            await self._refresh_corpus()
             await PageCheck(self._sources, self._ranker, self._judge, context, progress).of_all_pages()
             if progress.baseline.rests_on_tools:
                 progress.unchecked.append("the results of custom tools (they are not run again)")
@@ -153,8 +153,8 @@ class Recheck(Task):
         else:
             state.report = quiet_report(state, progress.unchecked, read)
 
-    async def _refresh_corpus(self, state: RunState) -> None:
-        if self._sources.corpus and state.question.use_corpus:
+    async def _refresh_corpus(self) -> None:
+        if self._sources.corpus:
             with suppress(InputError):  # each page and search then says what it lacks
                 await self._sources.corpus.refresh()
 

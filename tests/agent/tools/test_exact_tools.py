@@ -118,7 +118,7 @@ async def test_a_corpus_is_searched_whole(team, model):
 
 async def test_an_outsider_learns_nothing_of_the_corpus(team, model):
     seen = await observed(team, model, call("find", text="cat"), call("list_documents"), use_corpus=False)
-    assert "may not be used" in seen
+    assert "no tool" in seen
     assert "old.md" not in seen
 
 

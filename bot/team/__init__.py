@@ -1,0 +1,1 @@
+"""What a team knows and has decided, and which of it a question may use."""

@@ -57,10 +57,12 @@ class Posting(BaseModel):
     url: str = ""  # its permalink
     author: str = ""
     at: datetime | None = None
+    channel: str = ""  # the name, if the message is from history or an export and not from the thread
 
     @property
     def byline(self) -> str:
-        return f"{self.author}, {self.at:%Y-%m-%d %H:%M}" if self.at else self.author
+        when, where = self.at and f"{self.at:%Y-%m-%d %H:%M}", self.channel and f"#{self.channel}"
+        return ", ".join(filter(None, [self.author, when, where]))
 
 
 PassageKey = tuple[str, int | None, Posting | None]
@@ -84,8 +86,9 @@ class Passage(BaseModel):
         return self.text, self.page, self.posted
 
     def cited_as(self, url: str) -> str:
-        """The address in its citation, given its document's: each message of a thread has its own."""
-        return (self.posted.url or url) if self.posted and url == THREAD else url
+        """The address in its citation, given its document's: each message has its own."""
+        is_message = self.posted and (self.posted.channel or url == THREAD)  # else it is of a posted file
+        return self.posted.url if self.posted and self.posted.url and is_message else url
 
 
 class Link(BaseModel):

@@ -3,12 +3,10 @@
 import asyncio
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import date
-from functools import cached_property, lru_cache
+from functools import cached_property
 from urllib.parse import quote
-
-from markdown_it import MarkdownIt
 
 from agent import syntax
 from agent.budget import Budget, Limits
@@ -16,12 +14,12 @@ from agent.events import Reading
 from agent.models.chain import ModelChain
 from agent.models.protocol import Model
 from agent.question import File, Memory, Question, Remark, checked_question
-from agent.reading.document import THREAD, Document, DocumentStore, Passage, Posting
+from agent.reading.document import THREAD, Document, DocumentStore, Posting
 from agent.reading.figures import IMAGE
-from agent.reading.passages import Block, assemble, one_line
 from agent.report.ledger import Ledger
 from agent.report.wording import is_web_link, source_name
 from agent.search.filters import split_filters
+from agent.search.history.conversations import conversation, posting
 from agent.sources import Sources
 from agent.state import RunState
 from agent.tools.showing import present
@@ -118,7 +116,7 @@ async def _open_thread(
     too_old = {"problem": f"only the thread's last {EARLIER_IMAGES} images are read"}
     files = [file.model_copy(update=too_old) if file in passed_over else file for file in files]
     documents = await asyncio.gather(*(_earlier_file(file, sources, model, state) for file in files))
-    if (messages := await asyncio.to_thread(as_document, state.question.remarks)).passages:
+    if (messages := await asyncio.to_thread(_thread, state.question.remarks)).passages:
         documents.append(messages)
     cited = {(each.url, each.passage) for report in state.earlier_reports for each in report.citations}
     for document in documents:
@@ -170,7 +168,7 @@ class ShelfWithThread:
 
     @cached_property
     def _messages(self) -> dict[str, Document]:
-        document = as_document(self._remarks)
+        document = _thread(self._remarks)
         return {document.digest: document}
 
     async def put(self, document: Document) -> None:
@@ -181,41 +179,6 @@ class ShelfWithThread:
         return self._messages.get(digest) or await self._shelf.get(digest)
 
 
-def as_document(remarks: Sequence[Remark]) -> Document:
-    """Every question brings the thread afresh. No passage spans two messages, and each has its byline."""
-    texts: list[str] = []
-    passages: list[Passage] = []
-    tables = 0
-    for remark in remarks:
-        message, posted = _message(remark.text), posting(remark)
-        texts += [f"{posted.byline}\n{message.text}"] if message.passages else []
-        for passage in message.passages:
-            parts = tuple(part.model_copy(update={"number": tables + part.number}) for part in passage.tables)
-            context = " > ".join(filter(None, [posted.byline, passage.context]))
-            passages.append(Passage(text=passage.text, context=context, tables=parts, posted=posted))
-        tables += len({part.number for passage in message.passages for part in passage.tables})
-    return Document(url=THREAD, title="Messages in this thread", text="\n\n".join(texts), passages=passages)
-
-
-def posting(remark: Remark) -> Posting:
-    return Posting(url=remark.url, author=one_line(remark.author), at=remark.said_at)
-
-
-@lru_cache(maxsize=2048)
-def _message(text: str) -> Document:
-    return assemble(_blocks(text.encode(errors="replace").decode()))
-
-
-def _blocks(text: str) -> Iterator[Block]:
-    """Tables become tables. The rest stays as it was typed."""
-    lines, end = text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 0
-    markdown = MarkdownIt("commonmark", {"html": False}).enable("table") if "|" in text else None
-    for token in markdown.parse(text) if markdown else []:
-        if markdown and token.type == "table_open" and token.map:
-            from agent.reading.formats.prose import fragment_blocks  # slow to load
-
-            yield Block("\n".join(lines[end : token.map[0]]))
-            yield from fragment_blocks(
-                markdown.render("\n".join(lines[token.map[0] : (end := token.map[1])]))
-            )
-    yield Block("\n".join(lines[end:]))
+def _thread(remarks: Sequence[Remark]) -> Document:
+    """Every question brings the thread afresh."""
+    return conversation(THREAD, "Messages in this thread", remarks)

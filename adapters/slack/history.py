@@ -3,7 +3,8 @@
 from adapters.chat import MAX_EARLIER, ChatError, EarlierMessage, Gone, Incoming, Place, TryLater
 from adapters.slack.api import Api, Identity, Json, Refused
 from adapters.slack.members import Members
-from adapters.slack.messages import Messages, mentioned_users, message_of
+from adapters.slack.messages import Messages, message_of
+from agent.reading.formats.slack_messages import mentioned_users
 
 _EVENT_TYPE = "footnote_part"
 _CHANNEL_REMARKS = 10

@@ -16,8 +16,10 @@ from adapters.chat import BUTTON_LABELS, ChatError, Click, Inbox, Incoming, Pers
 from adapters.slack.api import Api, Identity, Json, sdk_logger
 from adapters.slack.manifest import FACT_CHECK
 from adapters.slack.members import Members
-from adapters.slack.messages import (
-    Messages,
+from adapters.slack.messages import Messages
+from adapters.slack.outbound import AgentStatus, Subscription
+from adapters.slack.render import REASON, THUMBS, home_view, reason_form, reason_in
+from agent.reading.formats.slack_messages import (
     addresses_others,
     all_files,
     is_said,
@@ -26,8 +28,6 @@ from adapters.slack.messages import (
     own_text,
     whole_text,
 )
-from adapters.slack.outbound import AgentStatus, Subscription
-from adapters.slack.render import REASON, THUMBS, home_view, reason_form, reason_in
 
 Handle = Callable[[Json], Awaitable[None]]
 

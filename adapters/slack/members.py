@@ -11,6 +11,7 @@ from typing import cast
 from adapters.chat import ChatError, Person, TryLater
 from adapters.slack.api import Api, Identity, Json, Refused
 from adapters.slack.manifest import SHARING_SCOPES
+from agent.reading.formats.slack_messages import name_in
 
 _NAME_SECONDS = 3600
 _STANDING_SECONDS = 10  # how long somebody who has become a guest may still pass for a member
@@ -191,8 +192,3 @@ class Members:
                 data = {}
             self._answers[key] = _Answer(data, time.monotonic(), is_stale)
             return self._answers[key]
-
-
-def name_in(profile: Json) -> str:
-    details = profile.get("profile") or {}
-    return str(details.get("display_name") or details.get("real_name") or profile.get("name") or "")

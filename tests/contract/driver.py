@@ -123,6 +123,9 @@ class Driver(Protocol):
     def set_role(self, who: Who, has_it: bool) -> None:
         """An admin gives or takes it. The bot is sent no event."""
 
+    async def remove_bot(self, spot: Spot) -> None:
+        """An admin shuts the bot out of that channel. It is sent the event."""
+
     def remove(self, who: Who) -> None:
         """They leave the server, or their account is deactivated."""
 

@@ -1,6 +1,6 @@
 import pytest
 
-from adapters.slack.messages import addresses_others, plain_text
+from agent.reading.formats.slack_messages import addresses_others, plain_text
 
 
 @pytest.mark.parametrize(

@@ -204,6 +204,9 @@ class Inbox(Protocol):
     async def deleted(self, place: Place, message_id: str) -> None:
         """`message_id` is what `Origin.id` was. The place's thread may be unknown."""
 
+    async def thread_deleted(self, place: Place) -> None:
+        """With all its messages, where the platform does not name them. The one that it hung from stays."""
+
     async def edited(self, place: Place, message_id: str) -> None:
         """The words of a message have changed, in any channel. An unfurl or a new reply is no edit."""
 

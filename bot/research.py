@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from functools import lru_cache
 
 from agent.budget import Limits
 from agent.checks.judge import Judge
@@ -22,12 +23,14 @@ from agent.search.provider import SearchProvider
 from agent.search.providers import PROVIDERS
 from agent.search.providers.searxng import SearxNG
 from agent.search.ranking import Ranker
+from agent.search.servers.config import ServerConfig, read_servers
 from agent.sources import Sources
 from agent.tasks.dispatcher import Dispatcher
 from bot.settings import Settings, revealed
 
 logger = logging.getLogger(__name__)
 _LOCALHOST = re.compile(r"^(https?://)(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?=[:/]|$)", re.I)
+_read_once = lru_cache(read_servers)
 
 
 @asynccontextmanager
@@ -80,6 +83,11 @@ async def open_dispatcher(settings: Settings, cache: PageCache | None = None) ->
         yield dispatcher
     finally:
         await dispatcher.aclose()
+
+
+def mcp_servers(settings: Settings) -> dict[str, ServerConfig]:
+    """By name. The file is read once, so that all parts of a process agree. Raises `InputError`."""
+    return _read_once(settings.mcp_config) if settings.mcp_config else {}
 
 
 def embedder(settings: Settings) -> Embedder | None:

@@ -1,4 +1,4 @@
-"""The web and a corpus as one world to search and read."""
+"""The web, a corpus and a chat's history as one world to search and read."""
 
 import asyncio
 import copy
@@ -15,6 +15,7 @@ from agent.reading.web.manners import is_unattended
 from agent.search.chain import SearchChain
 from agent.search.corpus.corpus import Corpus
 from agent.search.history.index import MessageIndex
+from agent.search.history.stretches import best_messages, hits_of
 from agent.search.hits import page_key
 from agent.search.primary.catalogue import PrimarySources
 from agent.search.provider import Hit, Query, SearchError, SearchProvider, SearchResult, is_on_site
@@ -23,6 +24,7 @@ from agent.search.ranking import Ranked, Ranker
 log = logging.getLogger(__name__)
 
 OPENED_HITS = 5
+LISTED_STRETCHES = 5
 STRAGGLER_SECONDS = 4
 SLOW = "It was slower than the other hits, and was not waited for."
 CORPUS_HINT = "to research local documents instead, pass --corpus PATH or set FOOTNOTE_CORPUS"
@@ -31,7 +33,7 @@ CORPUS_HINT = "to research local documents instead, pass --corpus PATH or set FO
 class Retrieved(NamedTuple):
     result: SearchResult
     documents: list[Document]  # the hits that were opened, in their order, with those that failed
-    ranked: list[Ranked]
+    ranked: list[Ranked]  # their passages, and after those the messages of chat history
 
 
 class Sources:
@@ -91,7 +93,8 @@ class Sources:
         if self.reaches_the_web and use_web:
             searches.append(self._search_web(query, source))
         if not searches:
-            return SearchResult(query=text, failure=self._why_nothing_to_search() if use_web else None)
+            is_lacking = use_web and not self.history
+            return SearchResult(query=text, failure=self._why_nothing_to_search() if is_lacking else None)
         results = await asyncio.gather(*searches)
         return SearchResult(
             query=text,
@@ -121,7 +124,33 @@ class Sources:
         own = [document for document in documents if document.audience == "team" and document.passages]
         cosines = await self.corpus.cosines(result.query, own) if self.corpus else {}
         ranked = await self._ranker.best(result.query, documents, max_chars, cosines=cosines)
-        return Retrieved(result, documents, ranked)
+        return Retrieved(result, documents, ranked + await self.add_messages(result, query, max_chars, skip))
+
+    async def add_messages(
+        self, result: SearchResult, query: Query, max_chars: int, skip: Collection[str] = ()
+    ) -> list[Ranked]:
+        """Never raises. Chat history's part of a search. Ranked apart, since it dwarfs a few pages."""
+        if not self.history or not any(map(str.isalnum, result.query)):
+            return []
+        query = query.model_copy(update={"text": result.query})
+        try:
+            ranked = await best_messages(self.history, self._ranker, query, max_chars, skip)
+        except Exception:
+            log.exception("Chat history could not be searched.")
+            result.failure = "; ".join(filter(None, [result.failure, "chat history could not be searched"]))
+            return []
+        result.hits += hits_of(ranked)[:LISTED_STRETCHES]
+        return ranked
+
+    async def favours_chat(self, retrieved: Retrieved) -> bool:
+        """Whether its best messages fit the query better than its best passages of pages and files."""
+        chat = [each.passage for each in retrieved.ranked if each.document.audience == "channel"][:3]
+        others = [each.passage for each in retrieved.ranked if each.document.audience != "channel"][:3]
+        if not (chat and others):
+            return bool(chat)
+        query, texts = retrieved.result.query, [each.text for each in chat + others]
+        fits = await self._ranker.relevance(query, texts) or await self._ranker.scores(query, chat + others)
+        return max(fits[: len(chat)]) > max(fits[len(chat) :])
 
     async def open(
         self,

@@ -156,7 +156,7 @@ class RunState(BaseModel):
         reports = [*self.earlier_reports, *filter(None, [self.report])][-REMEMBERED_REPORTS:]
         kept = self.ledger.model_copy(update={"sources": dict(self.ledger.sources)})
         for source in self.ledger.sources.values():
-            if source.of_thread or source.url in kept.rejected_urls:
+            if source.of_thread or source.audience == "channel" or source.url in kept.rejected_urls:
                 kept.drop(source.url)
         cited = {citation.passage for report in reports for citation in report.citations}
         recent = set(list(kept.passages)[-REMEMBERED_PASSAGES:])

@@ -23,7 +23,7 @@ class Source(BaseModel):
     archived: date | None = None
     read_at: datetime | None = None
     expired: bool = False  # its site could not confirm the copy of `read_at`
-    digest: str | None = None  # finds the whole document on the thread's shelf
+    digest: str | None = None  # finds the whole document on the thread's shelf, where chat history never goes
     file_hash: str = ""  # of an attachment, which the thread brings again with each later question
     supplied: bool = False  # the asker attached or linked it
     of_thread: bool = False  # its messages, or a file among them: listed if cited, and never remembered
@@ -70,7 +70,8 @@ class Ledger(BaseModel):
 
     def record_search(self, result: SearchResult) -> None:
         self.searches.append(result)
-        self.seen_urls.update(hit.url for hit in result.hits)
+        # A permalink is read from chat history or not at all.
+        self.seen_urls.update(hit.url for hit in result.hits if hit.audience != "channel")
         self.public_urls.update(hit.url for hit in result.hits if hit.audience == "everyone")
 
     def record_document(self, document: Document) -> Source:
@@ -88,7 +89,7 @@ class Ledger(BaseModel):
             copy_url=document.copy_url,
             archived=document.archived,
             read_at=document.read_at,
-            digest=document.digest if document.status == "read" else None,
+            digest=document.digest if document.status == "read" and document.audience != "channel" else None,
             supplied=bool(known and known.supplied),
             of_thread=bool(known and known.of_thread),
             file_hash=known.file_hash if known and known.digest == document.digest else "",

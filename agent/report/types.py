@@ -54,6 +54,7 @@ class Citation(BaseModel):
     passage: str = ""  # the text around the quote
     cells: list[CitedCell] = []  # those of the quoted rows whose values are cited
     author: str = ""  # of the chat message that it is in
+    channel: str = ""  # its name, if that message is from chat history
     verbatim: bool = True  # false: `quote` is what a model read from a picture
     published: date | None = None
     read_at: datetime | None = None

@@ -182,7 +182,7 @@ def source_label(citations: list[Citation], phrases: Translations) -> str:
     if pages := sorted({cited.page for cited in citations if cited.page}):
         listed = ", ".join(map(str, pages))
         return f"{title}, {say(phrases, Phrase.PAGES if pages[1:] else Phrase.PAGE, number=listed)}"
-    if first.author and first.author == first.title:  # a message
+    if first.channel or (first.author and first.author == first.title):  # a message
         return title
     headings = [part for part in first.context.split(" > ") if " | " not in part and part not in title]
     is_one_place = all(cited.context == first.context for cited in citations)

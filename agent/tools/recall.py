@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import suppress
 
-from agent.reading.document import Document
+from agent.reading.document import CHANNEL, Document
 from agent.report.ledger import Source
 from agent.sources import Sources
 from agent.state import RunState
@@ -12,7 +12,7 @@ from agent.tools.tool import ToolContext
 
 CONFIRMED_SOURCES = 10  # the passages of any more are dropped, and `read` opens them again
 CONFIRMING_SECONDS = 5
-NOT_REOPENED = ("attachment:", "tool:")
+NOT_REOPENED = ("attachment:", "tool:", CHANNEL)
 
 
 async def confirm_memory(sources: Sources, context: ToolContext, most: int = CONFIRMED_SOURCES) -> None:

@@ -14,7 +14,9 @@ from agent.models.protocol import ToolSpec
 from agent.reading.document import Document, Passage
 from agent.report.wording import shortened, source_name
 from agent.search.filters import split_filters
+from agent.search.history.stretches import with_neighbours
 from agent.search.provider import Hit, Query
+from agent.search.ranking import Ranked
 from agent.sources import Retrieved, Sources
 from agent.text.words import written_in
 from agent.tools.disclosure import Disclosure
@@ -25,7 +27,10 @@ from agent.tools.tool import Refusal, Tool, ToolContext, size_of
 WEB = "web"
 WEB_PAGES = 5  # that the searches of a turn open; fetching and parsing them is most of its time
 WEB_SHARE = 0.6  # of the room; pages say the same things over, while a team's documents seldom do
+CHAT_SHARE, LEADING_CHAT_SHARE = 0.25, 0.6  # the second where a message fits better than any page
 SHORT_DOCUMENT = 4_000  # characters; its opening may say whom it binds, or what it replaces
+
+Stretches = list[tuple[Document, list[Passage]]]  # of chat, each with the messages to show
 
 
 class SearchArguments(BaseModel):
@@ -46,8 +51,12 @@ class Search(Tool[SearchArguments]):
 
     def __init__(self, sources: Sources, disclosure: Disclosure) -> None:
         self._sources, self._disclosure = sources, disclosure
-        if sources.is_closed:
+        if sources.is_closed and sources.history:
+            self.description += f" It covers only the team's chat{' and documents' * bool(sources.corpus)}."
+        elif sources.is_closed:
             self.description += " It covers only the team's own documents."
+        elif sources.history:
+            self.description += " It covers the team's chat too."
 
     def spec(self) -> ToolSpec:
         spec = super().spec()
@@ -70,7 +79,7 @@ class Search(Tool[SearchArguments]):
         context.emit(Searching(query=query.text))
         leaving = " ".join([query.text, *query.filters.sites, *query.filters.excluded_sites])
         held = await self._disclosure.withheld(leaving, context) if self._sources.reaches_the_web else []
-        if held and not self._sources.corpus:
+        if held and not (self._sources.corpus or self._sources.history):
             raise Refusal(_kept_back(held))
         queries = dict.fromkeys([query, typed] if typed and typed.filters == query.filters else [query])
         found = await asyncio.gather(*(self._retrieve(each, context, not held, source) for each in queries))
@@ -135,12 +144,17 @@ class Search(Tool[SearchArguments]):
     async def _passages(self, found: Sequence[Retrieved], context: ToolContext) -> list[str]:
         ledger = context.state.ledger
         documents = {each.url: each for retrieved in found for each in retrieved.documents}
-        chosen = _chosen(found, context)
+        is_chat_first = await self._sources.favours_chat(found[0])
+        chosen, stretches = _shared_out(found, is_chat_first, context)
         # Entered at once, so that the other searches of this turn choose other passages.
         context.passage_budget.claimed.update(
             (url, each.text) for url, passages in chosen.items() for each in passages
         )
-        lines = []
+        lines, chat = [], []
+        for stretch, passages in stretches:
+            if stretch.url not in ledger.sources:
+                context.emit(Reading(url=stretch.url, name=stretch.title))
+            chat.append(await present(stretch, passages, context))
         for place, (url, passages) in enumerate(chosen.items()):
             document = documents[url]
             context.emit(Reading(url=url, name=source_name(url)))
@@ -153,7 +167,7 @@ class Search(Tool[SearchArguments]):
         for document in documents.values():
             if document.status != "read" and document.url not in ledger.sources:
                 await present(document, [], context)
-        return lines
+        return chat + lines if is_chat_first else lines + chat
 
     async def _language_hint(self, query: Query) -> str:
         corpus = self._sources.corpus
@@ -163,14 +177,47 @@ class Search(Tool[SearchArguments]):
         return f"The team's documents are in: {', '.join(languages)}. A search in their language finds most."
 
 
-def _chosen(found: Sequence[Retrieved], context: ToolContext) -> dict[str, list[Passage]]:
+def _shared_out(
+    found: Sequence[Retrieved], is_chat_first: bool, context: ToolContext
+) -> tuple[dict[str, list[Passage]], Stretches]:
+    """The passages and the messages to show. Chat that fits worse takes none of the web's room."""
+    room, messages = context.passage_budget.share, _in_turns(found, of_chat=True)
+    stretches = _stretches(messages, room * (LEADING_CHAT_SHARE if is_chat_first else CHAT_SHARE), context)
+    taken = sum(size_of(each) for _, passages in stretches for each in passages)
+    chosen = _chosen(_in_turns(found, of_chat=False), room - taken, context)
+    if is_chat_first:
+        taken = sum(size_of(each) for passages in chosen.values() for each in passages)
+        stretches = _stretches(messages, room - taken, context)
+    return chosen, stretches
+
+
+def _in_turns(found: Sequence[Retrieved], of_chat: bool) -> list[Ranked]:
+    rankings = (
+        [each for each in retrieved.ranked if (each.document.audience == "channel") == of_chat]
+        for retrieved in found
+    )
+    return [each for rank in zip_longest(*rankings) for each in rank if each]
+
+
+def _stretches(messages: Sequence[Ranked], room: float, context: ToolContext) -> Stretches:
+    """The best messages that the model has not seen, each with its neighbours if there is room."""
+    ledger, shown = context.state.ledger, context.passage_budget.shown
+    seen = {each.key for each in ledger.passages.values() if each.id in shown}
+    chosen: dict[int, tuple[Document, list[Passage]]] = {}
+    for stretch, passage, *_ in messages:
+        around = [each for each in with_neighbours(stretch, passage) if each.key not in seen]
+        if sum(map(size_of, around)) > room:
+            around = [passage] if passage in around and (size_of(passage) <= room or not chosen) else []
+        if around:
+            seen.update(each.key for each in around)
+            chosen.setdefault(id(stretch), (stretch, []))[1].extend(around)
+            room -= sum(map(size_of, around))
+    return list(chosen.values())
+
+
+def _chosen(ranked: Sequence[Ranked], room: float, context: ToolContext) -> dict[str, list[Passage]]:
     """By URL, the best passages that the model has not seen, and then the rest of short documents."""
-    in_turns = [
-        each for rank in zip_longest(*(retrieved.ranked for retrieved in found)) for each in rank if each
-    ]
-    pairs = [
-        (each.document, each.passage) for each in in_turns if not is_too_old(each.document, context.state)
-    ]
+    pairs = [(each.document, each.passage) for each in ranked if not is_too_old(each.document, context.state)]
     pairs = [
         pair for pair in pairs if any(map(str.isalpha, pair[1].text)) or pair[1].tables
     ]  # no page numbers
@@ -182,7 +229,7 @@ def _chosen(found: Sequence[Retrieved], context: ToolContext) -> dict[str, list[
     seen = context.passage_budget.claimed | {
         (url, text) for url, document in documents.items() for text, *_ in shown_before(document, context)
     }
-    room = context.passage_budget.share * (1 if own else WEB_SHARE)
+    room = room if own else min(room, context.passage_budget.share * WEB_SHARE)
     chosen: dict[str, list[Passage]] = defaultdict(list)
     for document, passage in pairs:
         if (document.url, passage.text) not in seen and (size_of(passage) <= room or not chosen):

@@ -24,7 +24,7 @@ async def present(
     source = ledger.record_document(document)
     evidence = [ledger.record_passage(source.url, passage) for passage in passages]
     context.passage_budget.shown.update(each.id for each in evidence)
-    if document.status == "read" and not (known and known.digest == source.digest):
+    if source.digest and not (known and known.digest == source.digest):
         await context.hooks.shelf.put(document)
     context.emit(
         Opened(

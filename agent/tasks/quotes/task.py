@@ -184,7 +184,7 @@ class QuoteMode(Task):
         state, ledger, sources = context.state, context.state.ledger, self._sources
         text = shortened(text, 400)
         is_private = sources.reaches_the_web and bool(await self._disclosure.withheld(text, context, cleared))
-        if is_private and not sources.corpus:
+        if is_private and not (sources.corpus or sources.history):
             return []
         context.emit(Searching(query=text))
         result, documents, ranked = await sources.retrieve(
@@ -200,12 +200,15 @@ class QuoteMode(Task):
         context.emit(Searched(query=text, hits=len(result.hits), failure=result.failure))
         since = state.filters.since
         old = {each.url for each in documents if since and each.published and each.published < since}
-        kept = [each for each in ranked if each.document.url not in old][:most]
+        said = [each for each in ranked if each.document.audience == "channel"]
+        kept = [each for each in ranked[: len(ranked) - len(said)] if each.document.url not in old][:most]
         kept += await self._rows(text, kept) if not skip else []
         kept += _openings(text, [each for each in documents if each.url not in old], kept)
+        kept += said[:most]
         passages = await _recorded(kept, [each for each in documents if each.url not in old], context)
         await context.save()
-        if result.hits[len(documents) :] and not skip and all(each.status != "read" for each in documents):
+        pages = [hit for hit in result.hits if hit.audience != "channel"]
+        if pages[len(documents) :] and not skip and all(each.status != "read" for each in documents):
             return await self._search(text, most, context, [each.url for each in documents], cleared)
         return passages
 

@@ -204,6 +204,12 @@ class Identity:
     def lacks(self, scope: str) -> bool:
         return self.scopes is not None and scope not in self.scopes
 
+    def wrote(self, message: Json) -> bool:
+        return self.bot == message.get("bot_id") or self.user == message.get("user")
+
+    def place(self, channel: str, thread: str | None = None) -> Place:
+        return Place(platform="slack", workspace=self.workspace, channel=channel, thread=thread or "")
+
 
 async def upload_file(api: Api, place: Place, part: Part, key: str) -> str:
     """A shared file can carry no metadata, so its caption's block id holds the key."""

@@ -1,7 +1,7 @@
 """Slack as a `Chat`, and where an answer goes."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from fastapi import APIRouter
@@ -9,7 +9,9 @@ from fastapi import APIRouter
 from adapters.chat import (
     Answer,
     Attachment,
+    Channel,
     EarlierMessage,
+    HistoryPage,
     Inbox,
     Incoming,
     Notice,
@@ -21,6 +23,7 @@ from adapters.chat import (
     Quotes,
 )
 from adapters.slack.api import Api, Refused, download_file
+from adapters.slack.channels import slack_ids
 from adapters.slack.connection import Connection, SocketMode, Webhook, diagnose
 from adapters.slack.messages import message_of
 from adapters.slack.render import opening, render
@@ -31,6 +34,7 @@ class SlackChat:
     platform = "slack"
     seconds_between_edits = 3.0
     edits_per_minute = 48  # Slack promises 50
+    seconds_between_pages = 2.0  # of history: 30 of the 50 calls a minute, and the rest is for questions
 
     def __init__(
         self,
@@ -41,12 +45,14 @@ class SlackChat:
         api_url: str,
         command: str = "research",
         roles: Sequence[str] = (),
+        history_channels: Collection[str] = (),
         ping_seconds: float = 5,
         is_only_worker: bool = True,
     ) -> None:
         """An `app_token` chooses Socket Mode. `roles` are the user groups that a `Person` is looked up in."""
         self._api = Api(bot_token, api_url)
         self._app_token = app_token
+        self._history_channels = history_channels  # for `diagnose`, which has no inbox
         self._groups = [role for role in roles if not role.isdecimal()]  # the numbers are Discord's roles
         transport: SocketMode | Webhook
         self.router: APIRouter | None = None
@@ -73,7 +79,9 @@ class SlackChat:
 
     async def diagnose(self) -> list[str]:
         """Each wrong token or missing scope, with its fix. Needs no `connect`."""
-        return await diagnose(self._api.token, self._app_token, self._api.url, self._groups)
+        return await diagnose(
+            self._api.token, self._app_token, self._api.url, self._groups, self._history_channels
+        )
 
     async def open_thread(self, incoming: Incoming, title: str, private: bool) -> Place:
         place = incoming.place
@@ -99,6 +107,20 @@ class SlackChat:
 
     async def linked_messages(self, incoming: Incoming, url: str) -> list[EarlierMessage] | None:
         return await self._connection.session.history.linked(incoming, url)
+
+    async def channels(self, ids: Collection[str]) -> list[Channel]:
+        return await self._connection.session.channels.readable(ids) if slack_ids(ids) else []
+
+    async def history(self, channel: Channel, cursor: str = "") -> HistoryPage:
+        return await self._connection.session.archive.page(channel.id, cursor, self.seconds_between_pages)
+
+    async def showable(
+        self, channels: Sequence[Channel], asker: Person, place: Place | None
+    ) -> list[Channel]:
+        return await self._connection.session.channels.showable(channels, asker, place)
+
+    def link(self, place: Place) -> str:
+        return self._connection.session.messages.link(place)
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
         return await download_file(self._api, attachment.reference, max_bytes)

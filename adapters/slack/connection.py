@@ -18,6 +18,9 @@ from slack_sdk.web.async_client import AsyncWebClient
 from adapters.chat import Inbox, TryLater
 from adapters.proxy import Connector
 from adapters.slack.api import Api, Identity, Refused, sdk_logger
+from adapters.slack.archive import Archive
+from adapters.slack.changes import Changes
+from adapters.slack.channels import Channels
 from adapters.slack.history import History
 from adapters.slack.inbound import Listener, Translator
 from adapters.slack.manifest import GROUPS_SCOPE, OPTIONAL_SCOPES, REQUIRED_SCOPES
@@ -171,6 +174,9 @@ class Session:
 
     identity: Identity
     members: Members
+    messages: Messages
+    channels: Channels
+    archive: Archive
     history: History
     sender: Sender
     listener: Listener
@@ -253,20 +259,28 @@ class Connection:
             self._failure = f"{outage} I will keep trying."
             raise
         self._failure = None
-        return missing_features(identity, self._groups)
+        unreadable = await self._session.channels.faults(inbox.history_channels)
+        return missing_features(identity, self._groups) + unreadable
 
     def _new_session(self, identity: Identity, inbox: Inbox) -> Session:
         members = Members(self._api, identity, self._groups)
         messages = Messages(self._api, identity, members)
         translator = Translator(identity, members, messages)
-        history = History(self._api, identity, members, messages)
+        channels = Channels(self._api, identity, members)
+        history = History(self._api, identity, channels, messages)
+        changes = Changes(identity, messages, inbox)
         status, subscription = (
             AgentStatus(self._api, identity.is_agent),
             Subscription(identity, self._is_only_worker),
         )
-        listener = Listener(self._api, identity, translator, inbox, self._command, status, subscription)
+        listener = Listener(
+            self._api, identity, translator, changes, inbox, self._command, status, subscription
+        )
         sender = Sender(self._api, history, status, subscription)
-        return Session(identity, members, history, sender, listener, subscription)
+        archive = Archive(self._api, messages)
+        return Session(
+            identity, members, messages, channels, archive, history, sender, listener, subscription
+        )
 
 
 async def identify(api: Api) -> Identity:
@@ -293,13 +307,20 @@ async def socket_address(app_token: str, api_url: str) -> str:
             raise _rejection("SLACK_APP_TOKEN", error, _APP_TOKEN_FIX) from None
 
 
-async def diagnose(bot_token: str, app_token: str | None, api_url: str, groups: Collection[str]) -> list[str]:
+async def diagnose(
+    bot_token: str,
+    app_token: str | None,
+    api_url: str,
+    groups: Sequence[str],
+    history_channels: Collection[str],
+) -> list[str]:
     faults = []
     try:
         async with aclosing(Api(bot_token, api_url)) as api:
             identity = await identify(api)
             faults += missing_essentials(identity) + missing_features(identity, groups)
             faults += await _home_faults(api, identity)
+            faults += await Channels(api, identity, Members(api, identity, groups)).faults(history_channels)
             if not identity.lacks(GROUPS_SCOPE):
                 faults += [fault for group in groups if (fault := await _group_fault(api, group))]
     except InputError as error:

@@ -1,8 +1,8 @@
 """Reading a conversation back: what people said, and what the bot has already posted."""
 
-from adapters.chat import MAX_EARLIER, ChatError, EarlierMessage, Gone, Incoming, Place, TryLater
+from adapters.chat import MAX_EARLIER, ChatError, EarlierMessage, Gone, Incoming, Place
 from adapters.slack.api import Api, Identity, Json, Refused
-from adapters.slack.members import Members
+from adapters.slack.channels import Channels
 from adapters.slack.messages import Messages, message_of
 from agent.reading.formats.slack_messages import mentioned_users
 
@@ -21,10 +21,10 @@ def marker(key: str, kind: str) -> Json:
 
 
 class History:
-    def __init__(self, api: Api, identity: Identity, members: Members, messages: Messages) -> None:
+    def __init__(self, api: Api, identity: Identity, channels: Channels, messages: Messages) -> None:
         self._api = api
         self._identity = identity
-        self._members = members
+        self._channels = channels
         self._messages = messages
 
     async def find(self, place: Place, key: str) -> str | None:
@@ -34,7 +34,7 @@ class History:
             raise
         except Refused:
             return None  # where the bot may not read, posting twice is better than not at all
-        for message in filter(self._is_own, messages):
+        for message in filter(self._identity.wrote, messages):
             if _mark(message).get("key") == key:
                 return str(message["ts"])
             if message.get("files") and key in (block.get("block_id") for block in message.get("blocks", [])):
@@ -51,14 +51,14 @@ class History:
             earlier = await self._channel_talk(place, asked_at)
         else:
             return []
-        talk = [each for each in earlier if not self._is_own(each) or _is_report_above(each, place)]
+        talk = [each for each in earlier if not self._identity.wrote(each) or _is_report_above(each, place)]
         return await self._messages.read(place.channel, talk[-MAX_EARLIER:])
 
     async def linked(self, incoming: Incoming, url: str) -> list[EarlierMessage] | None:
         if not (target := self._messages.target(url)):
             return None
         channel, ts = target
-        if channel != incoming.place.channel and not await self._is_open_to_all(channel, incoming):
+        if not await self._may_show(channel, incoming):
             raise ChatError(_NOT_FOR_HERE)
         thread = await self._thread(incoming.place.model_copy(update={"channel": channel, "thread": ts}))
         linked = [each for each in thread if ts in (each["ts"], each.get("thread_ts"))]
@@ -66,18 +66,10 @@ class History:
             return found
         raise Gone("The message has been deleted, or has nothing to read.")
 
-    async def _is_open_to_all(self, channel: str, incoming: Incoming) -> bool:
-        """Every no sounds the same, so that it tells nothing about a private channel."""
-        if incoming.shared or not incoming.person.is_full_member:
-            return False
-        try:
-            return await self._members.is_public(channel) and await self._members.has_only_members(
-                incoming.place.channel, incoming.person.id
-            )
-        except TryLater:  # a revoked token is also a refusal
-            raise
-        except Refused:
-            return False
+    async def _may_show(self, channel: str, incoming: Incoming) -> bool:
+        if channel == incoming.place.channel:
+            return True
+        return not incoming.shared and await self._channels.may_show(channel, incoming.person, incoming.place)
 
     async def _thread(self, place: Place) -> list[Json]:
         pages = self._api.pages(
@@ -104,9 +96,6 @@ class History:
             if float(asked_at) - float(message["ts"]) < _CHANNEL_SECONDS
             and self._identity.user not in mentioned_users(message.get("text") or "")
         ]
-
-    def _is_own(self, message: Json) -> bool:
-        return self._identity.bot == message.get("bot_id") or self._identity.user == message.get("user")
 
 
 def _is_report_above(message: Json, place: Place) -> bool:

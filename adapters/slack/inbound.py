@@ -14,7 +14,8 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.chat import BUTTON_LABELS, ChatError, Click, Inbox, Incoming, Person, Place, Rating
 from adapters.slack.api import Api, Identity, Json, sdk_logger
-from adapters.slack.manifest import FACT_CHECK
+from adapters.slack.changes import Changes
+from adapters.slack.manifest import CHANNEL_EVENTS, FACT_CHECK
 from adapters.slack.members import Members
 from adapters.slack.messages import Messages
 from adapters.slack.outbound import AgentStatus, Subscription
@@ -60,7 +61,7 @@ class Translator:
         person = await self._members.person(event["user"], team, bool(shared))
         return Incoming(
             id=f"{channel}:{event['ts']}",
-            place=self.place(channel, thread),
+            place=self._identity.place(channel, thread),
             person=person,
             shared=await self._is_shared(channel) if shared is None else shared,
             kind=kind,
@@ -71,20 +72,12 @@ class Translator:
             url=self._messages.permalink(channel, event),
         )
 
-    def deletion(self, event: Json) -> tuple[Place, str] | None:
-        """The place and id of a deleted message. One that has replies turns into a tombstone instead."""
-        before, now = event.get("previous_message") or {}, event.get("message") or {}
-        ts = now["ts"] if now.get("subtype") == "tombstone" else event.get("deleted_ts")
-        if not ts or before.get("subtype") == "tombstone" or before.get("bot_id") == self._identity.bot:
-            return None
-        return self.place(event["channel"], before.get("thread_ts")), f"{event['channel']}:{ts}"
-
     async def native_stop(self, event: Json) -> Incoming:
         """Slack's own button names a thread and no job, just as the word does."""
         channel = event["channel"]
         return Incoming(
             id=f"{channel}::{event['event_ts']}",
-            place=self.place(channel, event.get("thread_ts")),
+            place=self._identity.place(channel, event.get("thread_ts")),
             person=await self._members.person(event["user"], None),
             shared=True,  # a Stop starts nothing, and must not wait
             kind="direct" if channel.startswith("D") else "mention",
@@ -95,7 +88,7 @@ class Translator:
         """`rated` is what `thumb` gave."""
         return Rating(
             id=f"{rated['channel']}:{rated['message']}:{body['trigger_id']}",
-            place=self.place(rated["channel"], rated["thread"]),
+            place=self._identity.place(rated["channel"], rated["thread"]),
             person=await self._actor(body),
             shared=await self._is_shared(rated["channel"]),
             reply_token=body.get("response_url", ""),
@@ -106,12 +99,14 @@ class Translator:
 
     async def visitor(self, event: Json) -> tuple[Place, Person]:
         """Of the Home tab."""
-        return self.place(event.get("channel") or "", None), await self._members.person(event["user"], None)
+        return self._identity.place(event.get("channel") or "", None), await self._members.person(
+            event["user"], None
+        )
 
     async def command(self, body: Json) -> Incoming:
         return Incoming(
             id=f"{body['channel_id']}::{body['trigger_id']}",
-            place=self.place(body["channel_id"], None),
+            place=self._identity.place(body["channel_id"], None),
             person=await self._members.person(body["user_id"], body.get("team_id")),
             shared=await self._is_shared(body["channel_id"]),
             reply_token=body["response_url"],
@@ -123,7 +118,7 @@ class Translator:
         channel, message = body["channel"]["id"], body["message"]
         return Incoming(
             id=f"{channel}:{message['ts']}:{body['trigger_id']}",
-            place=self.place(channel, message.get("thread_ts")),
+            place=self._identity.place(channel, message.get("thread_ts")),
             person=await self._actor(body),
             shared=await self._is_shared(channel),
             reply_token=body["response_url"],
@@ -140,7 +135,7 @@ class Translator:
         channel = container["channel_id"]
         return Click(
             id=f"{channel}:{container['message_ts']}:{body['trigger_id']}",
-            place=self.place(channel, _thread(body)),
+            place=self._identity.place(channel, _thread(body)),
             person=await self._actor(body),
             # A Stop starts nothing, and must not wait.
             shared=button["action_id"] == "stop" or await self._is_shared(channel),
@@ -176,11 +171,6 @@ class Translator:
             return "mention"
         return "thread" if event.get("thread_ts") else None
 
-    def place(self, channel: str, thread: str | None) -> Place:
-        return Place(
-            platform="slack", workspace=self._identity.workspace, channel=channel, thread=thread or ""
-        )
-
     async def _is_shared(self, channel: str) -> bool:
         with suppress(ChatError):
             return await self._members.is_shared(channel)
@@ -211,6 +201,7 @@ class Listener:
         api: Api,
         identity: Identity,
         translator: Translator,
+        changes: Changes,
         inbox: Inbox,
         command: str,
         status: AgentStatus,
@@ -219,6 +210,7 @@ class Listener:
         self._api = api
         self._inbox = inbox
         self._translator = translator
+        self._changes = changes
         self._status = status
         self._subscription = subscription
         self._handling: set[asyncio.Task[bool]] = set()
@@ -236,6 +228,8 @@ class Listener:
         app.event("agent_session_stopped")(self._listener(self._native_stop))
         app.event("app_home_opened")(self._listener(self._home))
         app.event("channel_id_changed")(self._follow_channel)  # if an admin has subscribed to it
+        for name in CHANNEL_EVENTS:
+            app.event(name)(self._listener(changes.of_channel))
         app.event(_ANYTHING)(_ignore)  # Slack would send an event without a listener three more times
         app.command(f"/{command}")(self._listener(self._command))
         app.message_shortcut(FACT_CHECK)(self._listener(self._shortcut))
@@ -276,9 +270,9 @@ class Listener:
         return BoltResponse(status=200) if body.get("type") == "app_rate_limited" else await next_()
 
     async def _message(self, body: Json) -> None:
-        if deleted := self._translator.deletion(body["event"]):
-            await self._inbox.deleted(*deleted)
-        elif incoming := await self._translator.message(body):
+        if body["event"]["type"] == "message":
+            await self._changes.of_message(body["event"])
+        if incoming := await self._translator.message(body):
             await self._inbox.receive(incoming)
 
     async def _command(self, body: Json) -> None:

@@ -34,6 +34,26 @@ OPTIONAL_SCOPES = {
 }
 GROUPS_SCOPE = "usergroups:read"  # only for those who allow by user group, so the manifest leaves it out
 AGENT_SCOPE = "assistant:write"  # Slack gives it to the apps that are declared agents
+# For chat history, by the kind of channel.
+CHANNEL_SCOPES = {
+    "public_channel": ("channels:read", "channels:history"),
+    "private_channel": ("groups:read", "groups:history"),
+}
+CHANNEL_EVENTS = [
+    "channel_archive",
+    "channel_deleted",
+    "channel_left",
+    "channel_rename",
+    "channel_shared",
+    "channel_unarchive",
+    "channel_unshared",
+    "group_archive",
+    "group_deleted",
+    "group_left",
+    "group_rename",
+    "group_unarchive",
+    "member_joined_channel",
+]
 EVENTS = [
     "app_home_opened",
     "app_mention",
@@ -41,6 +61,7 @@ EVENTS = [
     "message.groups",
     "message.im",
     "message.mpim",
+    *CHANNEL_EVENTS,
 ]
 
 _AGENT_VIEW = {

@@ -1,4 +1,4 @@
-"""Who people are, and who can read a conversation."""
+"""Who people are, and whether a conversation is shared with outsiders."""
 
 import asyncio
 import logging
@@ -79,7 +79,8 @@ class Members:
 
     async def profiles(self, users: Sequence[str], seconds: float = _NAME_SECONDS) -> dict[str, Json]:
         """Those that a few calls can give, the first users first. None is older than `seconds`."""
-        found: dict[str, Json] = {}
+        listed = self._listed.data if time.monotonic() - self._listed.at < seconds else {}
+        found: dict[str, Json] = {user: listed[user] for user in users if user in listed}
         for user in users:
             last = self._answers.get(("users.info", user))
             if last and not last.is_stale and time.monotonic() - last.at < seconds:
@@ -96,25 +97,10 @@ class Members:
             found |= {user: answer.data.get("user", {}) for user, answer in zip(some, answers, strict=True)}
         return found
 
-    async def is_public(self, channel: str) -> bool:
-        about = (await self._api.call("conversations.info", channel=channel))["channel"]
-        return bool(about.get("is_channel")) and about.get("is_private") is False
-
-    async def has_only_members(self, channel: str, asker: str) -> bool:
-        """Whether all who can read it are known to be full members of this workspace."""
-        readers = [asker]
-        if not channel.startswith("D"):
-            about = (await self._api.call("conversations.info", channel=channel))["channel"]
-            if any(map(about.get, ("is_shared", "is_ext_shared", "is_pending_ext_shared", "is_org_shared"))):
-                return False
-            async for page in self._api.pages(
-                "conversations.members", "members", channel=channel, limit=1000
-            ):
-                readers += page
-                if len(readers) > _MAX_LISTED:
-                    return False
-        profiles = await self.profiles(readers, _READERS_SECONDS)
-        return all(self._is_member(profiles.get(reader, {})) for reader in readers)
+    async def are_full_members(self, users: Sequence[str]) -> bool:
+        """Whether all are known to be, of this workspace."""
+        profiles = await self.profiles(users, _READERS_SECONDS)
+        return all(self._is_member(profiles.get(user, {})) for user in users)
 
     def _is_member(self, profile: Json) -> bool:
         teams = [profile.get("team_id"), *(profile.get("enterprise_user") or {}).get("teams", [])]
@@ -153,6 +139,7 @@ class Members:
             outsider=self._is_outsider(profile, team, in_shared_channel),
             guest=bool(is_unknown or profile.get("is_restricted") or profile.get("is_ultra_restricted")),
             stranger=bool(profile.get("deleted")),
+            admin=not is_unknown and bool(profile.get("is_admin") or profile.get("is_owner")),
         )
 
     def _is_outsider(self, profile: Json, team: str | None, in_shared_channel: bool) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from adapters.chat import Attachment, ChatError, EarlierMessage, Origin
+from adapters.chat import Attachment, ChannelMessage, ChatError, EarlierMessage, Origin, Place
 from adapters.slack.api import Api, Identity, Json, is_canvas, is_slack_host
 from adapters.slack.members import Members
 from agent.reading.formats.slack_messages import (
@@ -40,6 +40,11 @@ class Messages:
 
     def permalink(self, channel: str, message: Json) -> str:
         return permalink(self._identity.url, channel, message)
+
+    def link(self, place: Place) -> str:
+        if place.thread:
+            return self.permalink(place.channel, {"ts": place.thread})
+        return f"{self._identity.url.rstrip('/')}/archives/{place.channel}"
 
     def target(self, url: str) -> tuple[str, str] | None:
         """The channel and timestamp in a permalink."""
@@ -76,6 +81,23 @@ class Messages:
                 )
             )
         return [each for each in found if each.text or each.attachments]
+
+    async def for_history(self, channel: str, messages: Sequence[Json]) -> list[ChannelMessage]:
+        """Without the bot's own, and those that mention it."""
+        talk = {
+            f"{channel}:{message['ts']}": message
+            for message in messages
+            if not self._identity.wrote(message)
+            and self._identity.user not in mentioned_users(message.get("text") or "")
+        }
+        return [
+            ChannelMessage(
+                **dict(each),
+                thread=talk[each.message_id].get("thread_ts") or "",
+                edited_at=date_of(talk[each.message_id].get("edited") or {}),
+            )
+            for each in await self.read(channel, list(talk.values()))
+        ]
 
     async def quoted(self, channel: str, message: Json, author: str) -> list[EarlierMessage]:
         """The tables pasted into a question, and the messages that it forwards."""

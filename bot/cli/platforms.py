@@ -34,6 +34,7 @@ def _slack(settings: Settings, token: str) -> Chat:
         api_url=settings.slack_api_url,
         command=settings.command,
         roles=settings.allow_roles,
+        history_channels=settings.history_channels,
         is_only_worker=settings.database_url is None,
     )
 

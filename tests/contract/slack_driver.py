@@ -136,6 +136,10 @@ class SlackDriver:
         others = [user for user in self.slack.workspace.groups[GROUP] if user != USERS[who]]
         self.slack.workspace.groups[GROUP] = others + [USERS[who]] * has_it
 
+    async def remove_bot(self, spot):
+        self.slack.change_channel(spot.channel, joined=False)
+        await self.slack.settled()
+
     def remove(self, who):
         self.slack.workspace.people[USERS[who]]["deleted"] = True
 

@@ -39,6 +39,7 @@ METHODS = {
     "files.completeUploadExternal": ("files:write", 100),
     "files.getUploadURLExternal": ("files:write", 100),
     "files.info": ("files:read", 100),
+    "users.conversations": (None, 50),
     "users.info": ("users:read", 100),
     "usergroups.users.list": ("usergroups:read", 20),
     "users.list": ("users:read", 20),
@@ -137,6 +138,8 @@ class WebApi:
 
     def _wait(self, call):
         limits = [(call.method, METHODS[call.method][1], 60)]
+        if self.workspace.is_unlisted and call.method in ("conversations.history", "conversations.replies"):
+            limits = [(call.method, 1, 60)]
         if call.method == "chat.postMessage":
             limits.append((call.arguments.get("channel"), POST_BURST, POST_BURST))
         for bucket, most, seconds in limits:
@@ -207,18 +210,37 @@ class WebApi:
 
     def conversations_history(self, channel, latest="inf", **paging):
         self._need(HISTORY_SCOPES[self.workspace.channel(channel).kind])
-        found = [m for m in self.workspace.public(channel) if not m.thread and float(m.ts) < float(latest)]
-        return self._page(found[::-1], **paging)
+        shown = [
+            message
+            for message in self.workspace.public(channel)
+            if not message.thread or message.extras.get("subtype") == "thread_broadcast"
+        ]
+        return self._page([], [m for m in reversed(shown) if float(m.ts) < float(latest)], **paging)
 
-    def conversations_replies(self, channel, ts, **paging):
+    def conversations_replies(self, channel, ts, oldest="0", **paging):
         self._need(HISTORY_SCOPES[self.workspace.channel(channel).kind])
         if not (root := self.workspace.message(channel, ts)):
             raise SlackError("thread_not_found")
-        return self._page([root, *self.workspace.replies(channel, ts)], **paging)
+        replies = [m for m in self.workspace.replies(channel, ts) if float(m.ts) > float(oldest)]
+        return self._page([root], replies, **paging)  # the root comes whatever the range
 
-    def _page(self, messages, include_all_metadata="0", **paging):
-        page, metadata = _paged("messages", messages, **paging), include_all_metadata in ("1", "true")
-        return page | {"messages": [self.workspace.message_json(each, metadata) for each in page["messages"]]}
+    def _page(self, first, messages, include_all_metadata="0", limit=100, **paging):
+        limit = min(int(limit), 15) if self.workspace.is_unlisted else limit
+        page = _paged("messages", first + messages, limit, **paging)
+        metadata = include_all_metadata in ("1", "true")
+        return page | {
+            "messages": [self.workspace.message_json(each, metadata) for each in page["messages"]],
+            "has_more": bool(page["response_metadata"]["next_cursor"]),
+        }
+
+    def users_conversations(self, types="public_channel", limit=100, **paging):
+        kinds = [{"public_channel": "channel", "private_channel": "group"}[each] for each in types.split(",")]
+        for kind in kinds:
+            self._need(READ_SCOPES[kind])
+        if int(limit) > 999:
+            raise SlackError("invalid_limit")
+        joined = [key for key, each in self.workspace.channels.items() if each.joined and each.kind in kinds]
+        return _paged("channels", list(map(self.workspace.channel_json, joined)), limit, **paging)
 
     def conversations_info(self, channel):
         if not self.workspace.scopes & set(READ_SCOPES.values()):
@@ -227,9 +249,7 @@ class WebApi:
         if not found or not (found.joined or found.kind == "channel"):
             raise SlackError("channel_not_found")
         self._need(READ_SCOPES[found.kind])
-        kind = {"is_channel": found.kind in ("channel", "group"), "is_private": found.kind != "channel"}
-        sharing = {"is_shared": found.shared, "is_ext_shared": found.shared, "is_pending_ext_shared": False}
-        return {"channel": {"id": channel} | kind | sharing}
+        return {"channel": self.workspace.channel_json(channel)}
 
     def conversations_members(self, channel, **paging):
         self.conversations_info(channel)

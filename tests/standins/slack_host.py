@@ -14,6 +14,7 @@ from tests.standins.slack_workspace import APP_TOKEN, BOT_TOKEN, SIGNING_SECRET
 def speed_up(chat, speed):
     chat.seconds_between_edits /= speed
     chat.edits_per_minute *= speed
+    chat.seconds_between_pages /= speed
 
 
 class Host:

@@ -6,7 +6,7 @@ import re
 import time
 from dataclasses import dataclass, field
 
-from adapters.slack.manifest import FACT_CHECK
+from adapters.slack.manifest import CHANNEL_EVENTS, FACT_CHECK
 from tests.standins.slack_workspace import ANN, BOT, GENERAL, HISTORY_SCOPES, TEAM
 
 _MESSAGE_EVENTS = {
@@ -15,7 +15,13 @@ _MESSAGE_EVENTS = {
     "im": "message.im",
     "mpim": "message.mpim",
 }
-_KNOWN_EVENTS = {"agent_session_stopped", "app_home_opened", "app_mention", *_MESSAGE_EVENTS.values()}
+_KNOWN_EVENTS = {
+    "agent_session_stopped",
+    "app_home_opened",
+    "app_mention",
+    *_MESSAGE_EVENTS.values(),
+    *CHANNEL_EVENTS,
+}
 
 
 @dataclass
@@ -55,6 +61,26 @@ class People:
         self.announce(message)
         return message
 
+    def change_channel(self, channel_id, **change):
+        """Sets one of `joined`, `name`, `kind` and `shared`."""
+        channel = self.workspace.channels[channel_id]
+        vars(channel).update(change)
+        match change:
+            case {"joined": True}:
+                self.event({"type": "member_joined_channel", "user": BOT}, channel_id)
+            case {"joined": False}:
+                self.event({"type": f"{channel.kind}_left", "actor_id": ANN}, channel_id)
+            case {"name": name}:
+                self.event({"type": f"{channel.kind}_rename", "channel": {"id": channel_id, "name": name}})
+            case {"shared": shared}:
+                self.event({"type": "channel_shared" if shared else "channel_unshared"}, channel_id)
+            case {"kind": kind}:
+                subtype = f"channel_convert_to_{'private' if kind == 'group' else 'public'}"
+                self.say("changed who can see this channel", channel=channel_id, subtype=subtype)
+
+    def delete_channel(self, channel_id):
+        self.event({"type": f"{self.workspace.channels.pop(channel_id).kind}_deleted", "channel": channel_id})
+
     def mention(self, text, **where):
         return self.say(f"<@{BOT}> {typed(text)}", **where)
 
@@ -67,7 +93,12 @@ class People:
         sent = [self.event(event, message.channel) for event in events]
         self._events[message.ts] = [delivery.payload for delivery in sent if delivery]
         if root := self.workspace.message(message.channel, message.thread):
-            self._changed(root, self.workspace.message_json(root))
+            before = self.workspace.message_json(root)
+            if before.get("reply_count") == 1:
+                before = {
+                    k: v for k, v in before.items() if k not in ("thread_ts", "reply_count", "latest_reply")
+                }
+            self._changed(root, before)
 
     def deliver_again(self, message):
         for payload in self._events[message.ts]:

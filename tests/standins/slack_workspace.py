@@ -29,6 +29,7 @@ READ_SCOPES = {kind: scope.replace("history", "read") for kind, scope in HISTORY
 class Channel:
     kind: str = "channel"
     joined: bool = True
+    name: str = ""  # unless given, from its id
     shared: bool = False
     person: str | None = None  # whose DM with the bot it is
     members: list | None = None  # unless given, the whole workspace
@@ -76,6 +77,7 @@ class Workspace:
         self.scopes = set(manifest("research")["oauth_config"]["scopes"]["bot"])
         self.events = set(manifest("research")["settings"]["event_subscriptions"]["bot_events"])
         self.has_home_tab = True
+        self.is_unlisted = False  # distributed outside the Marketplace
         self.homes, self.forms = {}, {}  # by user
         self.statuses = {}  # by channel and thread
         self.people = {
@@ -145,6 +147,18 @@ class Workspace:
             raise SlackError("not_in_channel")
         return channel
 
+    def channel_json(self, channel_id):
+        channel = self.channels[channel_id]
+        return {
+            "id": channel_id,
+            "name": channel.name or channel_id[2:].lower(),
+            "is_channel": channel.kind in ("channel", "group"),
+            "is_private": channel.kind != "channel",
+            "is_shared": channel.shared,
+            "is_ext_shared": channel.shared,
+            "is_pending_ext_shared": False,
+        }
+
     def public(self, channel):
         return [message for message in self.messages if message.channel == channel and not message.only_for]
 
@@ -157,8 +171,10 @@ class Workspace:
     def message_json(self, message, metadata=False):
         team = self.people.get(message.user, {}).get("team_id", TEAM)
         data = {"type": "message", "ts": message.ts, "user": message.user, "text": message.text, "team": team}
-        if message.thread or self.replies(message.channel, message.ts):
-            data["thread_ts"] = message.thread or message.ts
+        if message.thread:
+            data["thread_ts"] = message.thread
+        elif replies := self.replies(message.channel, message.ts):
+            data |= {"thread_ts": message.ts, "reply_count": len(replies), "latest_reply": replies[-1].ts}
         if message.user in (BOT, ROBOT):
             data["bot_id"] = f"B{message.user[1:]}"
             data["bot_profile"] = {"name": message.user[2:].title()}

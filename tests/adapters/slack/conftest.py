@@ -13,6 +13,7 @@ class Inbox:
 
     def __init__(self):
         self.heard, self.deletions = [], []
+        self.history_channels, self.posts, self.edits, self.changed = [], [], [], []
         self.may_return = asyncio.Event()
         self.may_return.set()
         self.failures = 0
@@ -28,6 +29,15 @@ class Inbox:
 
     async def deleted(self, place, message_id):
         self.deletions.append((place, message_id))
+
+    async def edited(self, place, message_id):
+        self.edits.append(message_id)
+
+    async def posted(self, place, message):
+        self.posts.append(message)
+
+    async def channel_changed(self, place):
+        self.changed.append(place.channel)
 
     async def home(self, place, person):
         return Home(sections={f"For {person.name}": ["<!channel> *one*", *["x" * 999] * 40], "Watches": []})

@@ -30,6 +30,7 @@ EMBEDDED_PASSAGES = 12  # for a question, where none were embedded beforehand
 TRANSLATED_EMBEDDED_PASSAGES = 48
 WEAK_COVERAGE = 0.5  # with fewer of the query's words in any passage, keywords need help
 FEWEST_RERANKED, MOST_RERANKED, PASSAGES_A_RERANKED = 6, 20, 120
+RERANKED_MESSAGES = 30  # they are short
 LEAST_RERANKED_SHARE = 1 / 3  # of the passages that fit; fewer would all be shown in any order
 RERANKER_WEIGHT = 0.4
 UNRELATED_LOGIT, SURE_LOGIT = -11, 6
@@ -116,7 +117,8 @@ class Ranker:
             scores /= scores.max() or 1
             sizes = np.cumsum(list(map(_size, _chosen(found, scores, {}, inf))))
             fitting = int((sizes <= max_chars).sum())
-            return found, scores, fitting < len(sizes) and _reach(found) >= LEAST_RERANKED_SHARE * fitting
+            is_tight = fitting < len(sizes) and _reach(found) >= LEAST_RERANKED_SHARE * fitting
+            return found, scores, is_tight or bool(found.messages.any())  # messages are quoted in this order
 
         found, scores, has_choice = await self.off_loop(score, urgent=urgent)
         reranker = await _usable(models.reranker, urgent) if has_choice and self._effort else None
@@ -259,6 +261,8 @@ def _meaning(
 
 def _reach(found: Candidates) -> int:
     """How many passages the reranker may read."""
+    if found.messages.any():
+        return RERANKED_MESSAGES
     return min(max(len(found.passages) // PASSAGES_A_RERANKED, FEWEST_RERANKED), MOST_RERANKED)
 
 

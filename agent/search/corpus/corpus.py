@@ -21,6 +21,7 @@ from agent.reading.reader import Reader
 from agent.search.corpus.files import CorpusFile, corpus_files
 from agent.search.corpus.index import Index
 from agent.search.corpus.loading import load
+from agent.search.corpus.message_scoring import find_days
 from agent.search.corpus.scoring import find
 from agent.search.corpus.vectors import Vectors
 from agent.search.provider import Hit, Query
@@ -38,10 +39,11 @@ UPDATE_WAIT_SECONDS = 5  # after that, a search goes ahead with what is indexed 
 FEW_PASSAGES, EMBEDDING_WAIT_SECONDS = 400, 30  # so many are embedded for a question that keywords fail
 ENOUGH_EMBEDDED = 0.9
 FAR_COSINE = 0.25
+RANKED_DAYS = 24
 
 
 class Corpus:
-    """Folders of documents, single documents, and JSON Lines files of `{url, title, text}`."""
+    """Folders of documents, single documents, Slack exports, and JSON Lines files of `{url, title, text}`."""
 
     def __init__(
         self, paths: Sequence[Path], index_dir: Path | None, reader: Reader, ranker: Ranker | None = None
@@ -67,7 +69,9 @@ class Corpus:
     async def search(self, query: Query) -> list[Hit]:
         def look_up() -> list[Hit]:
             with self._index.transaction() as db:
-                return find(db, query, meaning)
+                pages = find(db, query, meaning)
+                days = find_days(db, query)
+                return [*pages[: query.limit - min(len(days), query.limit // 3)], *days][: query.limit]
 
         await self._consult(lambda: None)
         meaning = await self._meaning(query.text)
@@ -78,6 +82,19 @@ class Corpus:
             await self._catch_up()
             return await self._read(look_up)
         return hits
+
+    async def conversations(self, query: Query) -> list[Document]:
+        """The days of an export that fit best. A day holds little, so they are more than a search lists."""
+
+        def look_up() -> list[Document]:
+            with self._index.transaction() as db:
+                days = find_days(db, query.model_copy(update={"limit": RANKED_DAYS}))
+                found = filter(None, (self._index.document(day.url) for day in days))
+                return [day.model_copy(update={"audience": "team"}) for day in found]
+
+        with suppress(InputError):
+            return await self._read(look_up)
+        return []
 
     async def cosines(self, query: str, documents: Sequence[Document]) -> dict[str, np.ndarray]:
         """For `Ranker.best`: how close the passages that are embedded are to the query."""
@@ -227,7 +244,8 @@ class Corpus:
         rebuilds, started = self._rebuilds, time.monotonic()
         files = await asyncio.wrap_future(self._file_thread.submit(_files_by_url, self._roots))
         # A huge tree is walked less often.
-        pause = max(CHECK_SECONDS, 20 * (time.monotonic() - started)) if len(files) > FEW_FILES else 0
+        is_huge = sum(file.parts for file in files.values()) > FEW_FILES
+        pause = max(CHECK_SECONDS, 20 * (time.monotonic() - started)) if is_huge else 0
         stamps = await self._on_index(self._index.stamps)
         for gone in stamps.keys() - files.keys():
             await self._on_index(self._index.forget, gone)

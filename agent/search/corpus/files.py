@@ -8,6 +8,7 @@ from pathlib import Path
 from stat import S_ISREG
 
 from agent.reading.file_kinds import CLUTTER, DOCUMENT, is_document
+from agent.search.corpus import export_layout
 
 # Kubernetes mounts each file of a volume as a link into a folder with such a name.
 MOUNTED = re.compile(r"\.\.\d{4}_[\d_.]+")
@@ -22,6 +23,8 @@ class CorpusFile:
     stamp: str = ""  # differs once the file has changed
     size: int = 0
     problem: str | None = None  # why it cannot be opened
+    is_export: bool = False  # a Slack export, as a folder or a zip, is indexed as one file
+    parts: int = 1  # how many files were looked at for its stamp
 
     @property
     def url(self) -> str:
@@ -46,11 +49,21 @@ def corpus_files(path: Path, roots: Sequence[Path]) -> Iterator[CorpusFile]:
                 return
         status = path.stat()
         if S_ISREG(status.st_mode):
-            if is_document(path) or (path in roots and not path.suffix and not CLUTTER.fullmatch(path.name)):
-                stamp = f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+            stamp = f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+            if path.suffix.lower() == ".zip":
+                if path in roots or export_layout.holds_export(path, stamp):
+                    yield CorpusFile(path, stamp, status.st_size, is_export=True)
+            elif is_document(path) or (
+                path in roots and not path.suffix and not CLUTTER.fullmatch(path.name)
+            ):
                 yield CorpusFile(path, stamp, status.st_size)
         elif path.is_dir() and not path.is_symlink():
-            for name in _wanted(sorted(entry.name for entry in path.iterdir()), path):
+            names = sorted(entry.name for entry in path.iterdir())
+            if export_layout.is_export(path, names):
+                stamp, parts = export_layout.stamp_of(path)
+                yield CorpusFile(path, stamp, size=parts, is_export=True, parts=parts)
+                names = [name for name in names if not export_layout.is_part(path / name)]
+            for name in _wanted(names, path):
                 yield from corpus_files(path / name, roots)
     except OSError as error:
         yield CorpusFile(path, problem=describe(error))
@@ -72,5 +85,5 @@ def _wanted(names: list[str], folder: Path) -> Iterator[str]:
     for name in names:
         if CLUTTER.fullmatch(name) or (is_sphinx_build and SPHINX_EXTRAS.fullmatch(name)):
             continue
-        if DOCUMENT.fullmatch(name) or (folder / name).is_dir():
+        if DOCUMENT.fullmatch(name) or name.lower().endswith(".zip") or (folder / name).is_dir():
             yield name

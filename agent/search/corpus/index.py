@@ -16,7 +16,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from agent.reading.document import Document, Passage
-from agent.search.candidates import cover_of
+from agent.search.candidates import beside, cover_of, day_terms, is_conversation
 from agent.search.corpus.files import CorpusFile
 from agent.search.corpus.loading import Loaded
 from agent.search.corpus.vectors import Version, digest_of
@@ -50,6 +50,12 @@ def name_words(text: str) -> list[str]:
     return NAME_WORD.findall("".join(letter for letter in letters if not unicodedata.combining(letter)))
 
 
+def quoted(term: str) -> str:
+    """In quotes, nothing is FTS5 syntax. A lone Chinese character also finds the pairs that it begins."""
+    is_ideograph = len(term) == 1 and "\u3400" <= term <= "\u9fff"
+    return '"' + term.replace('"', '""') + '"' + "*" * is_ideograph
+
+
 # The words come folded and stemmed from `terms_of`, so FTS5 only has to part them at spaces.
 SCHEMA = """
 BEGIN IMMEDIATE;
@@ -58,16 +64,21 @@ CREATE TABLE IF NOT EXISTS files (
 );
 CREATE TABLE IF NOT EXISTS pages (
     id INTEGER PRIMARY KEY, file TEXT, url TEXT, address TEXT,
-    title TEXT, name TEXT, published TEXT, prose REAL, language TEXT, digest TEXT, passages INTEGER
+    title TEXT, name TEXT, published TEXT, prose REAL, language TEXT, digest TEXT, passages INTEGER,
+    is_chat INTEGER
 );
 CREATE INDEX IF NOT EXISTS pages_by_file ON pages (file);
 CREATE INDEX IF NOT EXISTS pages_by_address ON pages (address);
 CREATE INDEX IF NOT EXISTS pages_by_name ON pages (name);
+CREATE INDEX IF NOT EXISTS pages_by_language ON pages (language);
+CREATE INDEX IF NOT EXISTS pages_by_kind ON pages (is_chat);
 CREATE TABLE IF NOT EXISTS documents (id INTEGER PRIMARY KEY, packed BLOB);
 CREATE VIRTUAL TABLE IF NOT EXISTS cover_words USING fts5(name, opening, tokenize="ascii tokenchars '.,'");
 CREATE VIRTUAL TABLE IF NOT EXISTS page_words USING fts5(title, body, tokenize="ascii tokenchars '.,'");
 CREATE VIRTUAL TABLE IF NOT EXISTS passage_words
     USING fts5(title, context, body, text UNINDEXED, tokenize="ascii tokenchars '.,'");
+CREATE VIRTUAL TABLE IF NOT EXISTS message_words
+    USING fts5(byline, body, neighbours, text UNINDEXED, tokenize="ascii tokenchars '.,'");
 COMMIT;
 """
 BUSY_SECONDS = 120  # another process may be storing a large file
@@ -77,12 +88,12 @@ RARE_LANGUAGE = 0.02  # of the documents; with fewer it is not among the corpus'
 AGENT = Path(__file__).parents[2]
 # The code and data that have a say in what is stored, but for the parts that only fetch or rank.
 SOURCES = ("reading/**/*.py", "reading/**/*.npz", "search/corpus/*.py", "search/candidates.py",
-           "search/filters.py", "text/**/*.py")  # fmt: skip
+           "search/filters.py", "search/history/conversations.py", "text/**/*.py")  # fmt: skip
 NO_SAY = (
     "reading/web/*",
     "reading/excerpt.py",
     "corpus/corpus.py",
-    "corpus/scoring.py",
+    "corpus/*scoring.py",
     "text/differences.py",
 )
 PARSERS = (
@@ -147,12 +158,18 @@ class Index:
         return [language for language, pages in rows if pages >= least]
 
     def versions(self) -> dict[str, Version]:
-        rows = self.db.execute("SELECT url, group_concat(digest), sum(passages) FROM pages GROUP BY url")
+        """Of what is embedded. Messages are not: they are too many, and each says little alone."""
+        query = "SELECT url, group_concat(digest), sum(passages) FROM pages WHERE is_chat = 0 GROUP BY url"
+        rows = self.db.execute(query)
         return {url: Version(digest, passages) for url, digest, passages in rows}
 
     def files_behind(self, url: str) -> dict[Path, str]:
-        """The files that hold this page, with their stamps when they were indexed."""
-        query = "SELECT path, stamp FROM files WHERE url IN (SELECT file FROM pages WHERE address = ?)"
+        """The files that hold this page, with their stamps when they were indexed.
+
+        Not an export, which takes as long to look at as the whole corpus.
+        """
+        query = """SELECT path, stamp FROM files
+            WHERE url IN (SELECT file FROM pages WHERE address = ? AND NOT is_chat)"""
         return {Path(os.fsdecode(path)): stamp for path, stamp in self.db.execute(query, [_address(url)])}
 
     def store(self, file: CorpusFile, loaded: Loaded) -> None:
@@ -224,12 +241,28 @@ class Index:
     def _insert(self, file_url: str, document: Document) -> None:
         url, title = document.url, document.title
         published = document.published and document.published.isoformat()
-        row = [file_url, url, _address(url), title, name_of(title), published, prose_share(document)]
-        row += [written_in(document.text), digest_of(document), len(document.passages)]
+        row = [
+            file_url,
+            url,
+            _address(url),
+            title,
+            "" if is_conversation(document) else name_of(title),
+            published,
+            prose_share(document),
+        ]
+        row += [
+            written_in(document.text),
+            digest_of(document),
+            len(document.passages),
+            is_conversation(document),
+        ]
         (page,) = self.db.execute(
-            "INSERT INTO pages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id", row
+            "INSERT INTO pages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id", row
         ).fetchone()
         self.db.execute("INSERT INTO documents VALUES (?, ?)", [page, document.pack()])
+        if is_conversation(document):
+            self._insert_messages(page, document.passages)
+            return
         name, opening = (" ".join(terms) for terms in cover_of(document))
         self.db.execute(
             "INSERT INTO cover_words (rowid, name, opening) VALUES (?, ?, ?)", [page, name, opening]
@@ -251,10 +284,20 @@ class Index:
             [page, title, " ".join([*contexts.values(), *bodies])],
         )
 
+    def _insert_messages(self, page: int, passages: Sequence[Passage]) -> None:
+        bylines = [" ".join([*terms_of(beside(each)), *day_terms(each)]) for each in passages]
+        bodies = [" ".join(terms_of(passage.text)) for passage in passages]
+        around = (" ".join(bodies[max(at - 2, 0) : at] + bodies[at + 1 : at + 2]) for at in count())
+        self.db.executemany(
+            "INSERT INTO message_words (rowid, byline, body, neighbours, text) VALUES (?, ?, ?, ?, ?)",
+            zip(count(page << PASSAGE_BITS), bylines, bodies, around, (each.text for each in passages)),
+        )
+
     def _delete(self, file_url: str) -> None:
         for (page,) in self.db.execute("SELECT id FROM pages WHERE file = ?", [file_url]).fetchall():
             span = [page << PASSAGE_BITS, (page + 1) << PASSAGE_BITS]
             self.db.execute("DELETE FROM passage_words WHERE rowid >= ? AND rowid < ?", span)
+            self.db.execute("DELETE FROM message_words WHERE rowid >= ? AND rowid < ?", span)
             self.db.execute("DELETE FROM page_words WHERE rowid = ?", [page])
             self.db.execute("DELETE FROM cover_words WHERE rowid = ?", [page])
             self.db.execute("DELETE FROM documents WHERE id = ?", [page])

@@ -4,18 +4,20 @@ import asyncio
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from agent.errors import InputError
 from agent.reading.document import Document, Status
 from agent.reading.file_kinds import holds_private_key, holds_settings, is_document, is_named_as_credentials
 from agent.reading.limits import MAX_BYTES
 from agent.reading.passages import INVISIBLE, one_line, split_text
 from agent.reading.reader import Reader
+from agent.search.corpus import export
 from agent.search.corpus.files import CorpusFile, describe
 from agent.text.dates import parse_date
 from agent.text.decoding import NotText, decode
@@ -26,7 +28,7 @@ NAMED_LINES = 10
 
 
 class Loaded(NamedTuple):
-    documents: list[Document]
+    documents: Iterable[Document]
     notice: str | None = None  # of what was left out, for the operator
     unread: Document | None = None  # the same for askers, so without this machine's paths
 
@@ -42,7 +44,7 @@ async def load(file: CorpusFile, reader: Reader, thread: Executor, *, is_named: 
     def left_out(status: Status, cause: str) -> Loaded:
         reason = f"{cause[0].upper()}{cause[1:]}."
         unread = Document(url=file.url, title=file.name, status=status, reason=reason)
-        is_missed = is_document(path) and (file.size or file.problem)
+        is_missed = (is_document(path) or file.is_export) and (file.size or file.problem)
         return Loaded([], f"Left out {path}: {cause}.", unread if is_missed else None)
 
     suffix = path.suffix.lower()
@@ -50,9 +52,15 @@ async def load(file: CorpusFile, reader: Reader, thread: Executor, *, is_named: 
     limit = MAX_RECORDS_BYTES if may_hold_records else MAX_BYTES
     if file.problem:
         return left_out("unreadable", file.problem)
+    loop = asyncio.get_running_loop()
+    if file.is_export:
+        try:
+            missing = await loop.run_in_executor(thread, export.survey, file.path)
+        except InputError as error:
+            return left_out("unreadable", str(error))
+        return Loaded(export.documents(file.path), missing and f"Left out of {path}: {missing}.")
     if file.size > limit:
         return left_out("too_large", f"it is over {limit // 10**6} MB, so split it")
-    loop = asyncio.get_running_loop()
     try:
         content = await loop.run_in_executor(thread, file.path.read_bytes)
     except OSError as error:

@@ -13,7 +13,7 @@ from datetime import date
 from itertools import islice, pairwise
 
 from agent.search.candidates import LONG_DOCUMENT, OPENING_WEIGHT, naming_terms
-from agent.search.corpus.index import PASSAGE_BITS, name_words
+from agent.search.corpus.index import PASSAGE_BITS, name_words, quoted
 from agent.search.hits import passes, shorten
 from agent.search.provider import Hit, Query
 from agent.text.keywords import rarity, terms_of
@@ -48,7 +48,7 @@ def find(db: sqlite3.Connection, query: Query, meaning: Mapping[str, float]) -> 
     terms = list(dict.fromkeys(said))
     pairs = list(dict.fromkeys(map(" ".join, pairwise(said))))
     stems = [] if written_in(query.text) == "en" else _stems(terms)
-    complete = _best_passages(db, " AND ".join(map(_quoted, terms))) if terms else {}
+    complete = _best_passages(db, " AND ".join(map(quoted, terms))) if terms else {}
     scores, best_passages = _text_scores(db, terms, pairs, stems, complete)
     for page, share in _covers(db, query.text).items():
         weight = COVER_WEIGHT * (OUTDONE_COVER if complete and page not in complete else 1)
@@ -82,12 +82,12 @@ def _text_scores(
     """Each matching page's score, up to 1, and its best passage."""
     if not terms:
         return {}, {}
-    best = _best_passages(db, " OR ".join([*map(_quoted, terms), *stems]))
+    best = _best_passages(db, " OR ".join([*map(quoted, terms), *stems]))
     # BM25 alone can prefer a short passage with some of the words to a longer one with all of them.
     for page, (score, row) in complete.items():
         best[page] = max(best[page], (score * ALL_WORDS_FACTOR, row))
     passages = _scaled({page: score for page, (score, _) in best.items()})
-    pages = _scaled(dict(db.execute(PAGES, [" OR ".join([*map(_quoted, terms + pairs), *stems])])))
+    pages = _scaled(dict(db.execute(PAGES, [" OR ".join([*map(quoted, terms + pairs), *stems])])))
     scores = {}
     for page, whole in pages.items():
         passage = passages.get(page, 0)
@@ -97,17 +97,17 @@ def _text_scores(
 
 def _stems(terms: list[str]) -> list[str]:
     starts = (term[:STEM_LETTERS] for term in terms if len(term) >= STEM_LETTERS and term.isalpha())
-    return [f"{_quoted(start)}*" for start in dict.fromkeys(starts)]
+    return [f"{quoted(start)}*" for start in dict.fromkeys(starts)]
 
 
 def _covers(db: sqlite3.Connection, text: str) -> dict[int, float]:
     """How well the query names each document, up to 1. It counts in full only for a long one."""
-    (among,) = db.execute("SELECT count(*) FROM pages").fetchone()
+    (among,) = db.execute("SELECT count(*) FROM pages WHERE is_chat = 0").fetchone()
     scores: dict[int, float] = {}
     for term in naming_terms(text):
         held: dict[int, float] = {}
         for column, weight in (("opening", OPENING_WEIGHT), ("name", 1)):
-            rows = db.execute(COVERS, [f"{column} : {_quoted(term)}"]).fetchall()
+            rows = db.execute(COVERS, [f"{column} : {quoted(term)}"]).fetchall()
             worth = weight * rarity(len(rows), among)
             held |= {page: worth * min(passages / LONG_DOCUMENT, 1) for page, passages in rows}
         for page, score in held.items():
@@ -123,12 +123,6 @@ def _best_passages(db: sqlite3.Connection, expression: str) -> dict[int, tuple[f
 def _scaled(scores: dict[int, float]) -> dict[int, float]:
     top = max(scores.values(), default=1)
     return {page: score / top for page, score in scores.items()}
-
-
-def _quoted(term: str) -> str:
-    """In quotes, nothing is FTS5 syntax. A lone Chinese character also finds the pairs that it begins."""
-    is_ideograph = len(term) == 1 and "\u3400" <= term <= "\u9fff"
-    return '"' + term.replace('"', '""') + '"' + "*" * is_ideograph
 
 
 def _named_pages(db: sqlite3.Connection, text: str, terms: list[str]) -> Iterator[tuple[int, float]]:

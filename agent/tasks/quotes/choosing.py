@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from datetime import date
 
 from agent.report.draft import Excerpts
 from agent.report.rulings import Quote
+from agent.search.candidates import is_message
 from agent.tasks.quotes.matching import Match, Matcher, share
 from agent.tasks.quotes.question_terms import names
 from agent.text.words import words
@@ -18,6 +18,7 @@ UNRELATED = -4.5
 AS_GOOD = 3.5  # how far behind the best another passage may be, and still answer too
 FOLLOW_UP = 6.0  # the most that the earlier subject may add
 QUOTES = 3
+MESSAGES = 5  # each says less than a passage
 PLAIN_QUESTION, LONG_QUESTION = 5, 7  # words; no one passage is expected to have all of a long one's names
 STEPS = 5  # pages for a question of several steps
 NEAR = "The sources do not seem to answer this. The closest passages follow."
@@ -27,6 +28,8 @@ async def excerpts(matches: Sequence[Match], matcher: Matcher) -> Excerpts:
     """`matches` has the best first."""
     if not matches:
         return Excerpts()
+    if is_message(matches[0].passage):
+        return await _of_messages(matches, matcher)
     steps = chain(matches) if has_steps(matches[0]) else []
     tied = [match for at, match in enumerate(steps) if at and _is_tied(match, steps[:at])]
     if matches[0].score < UNRELATED and not tied:
@@ -43,6 +46,22 @@ async def excerpts(matches: Sequence[Match], matcher: Matcher) -> Excerpts:
     return Excerpts(answer=quotes[: len(leading)], findings=quotes[len(leading) :], gaps=gaps)
 
 
+async def _of_messages(matches: Sequence[Match], matcher: Matcher) -> Excerpts:
+    """In the order of the search, which saw each among its neighbours. A page that answers too comes last."""
+    if max(match.score for match in matches) < UNRELATED - 3:
+        return Excerpts()
+    messages = sorted((each for each in matches if is_message(each.passage)), key=lambda each: each.place)
+    messages = messages[:MESSAGES]
+    best = max(messages, key=lambda match: match.merit)
+    rivals = [best, *(each for each in messages if each is not best and each.merit >= best.merit - AS_GOOD)]
+    leading = _latest_first(rivals)[:QUOTES] or [best]
+    pages = [match for match in matches if is_answer(match) and not is_message(match.passage)]
+    quoted = dict.fromkeys([*leading, *messages, *pages[:1]])
+    quotes = [Quote(match.passage.id, await matcher.quote(match)) for match in quoted]
+    gaps = await _gaps(best, [], [], matcher)
+    return Excerpts(answer=quotes[: len(leading)], findings=quotes[len(leading) :], gaps=gaps)
+
+
 def is_answer(match: Match) -> bool:
     """By itself. A follow-up's passage needs more than the earlier subject."""
     return match.score >= SURE and not match.lacks and not match.is_only_on_the_subject
@@ -50,7 +69,7 @@ def is_answer(match: Match) -> bool:
 
 def has_steps(best: Match) -> bool:
     """The passage bears on the question, and leaves a part of it open that another page may have."""
-    if best.score < UNRELATED - 3 or best.is_foreign or best.row:
+    if best.score < UNRELATED - 3 or best.is_foreign or best.row or is_message(best.passage):
         return False
     left = [term for term in best.asked.terms - best.terms if not term.isdigit()]
     is_anchored = any(name[0].isupper() and name not in best.lacks for name in best.asked.names)
@@ -125,8 +144,14 @@ def _worth(match: Match, quoted: Sequence[Match]) -> float:
 
 def _latest_first(rivals: Sequence[Match]) -> list[Match]:
     """Those that answer, if their dates differ and the question names no year."""
-    answers = [match for match in rivals if is_answer(match) and match.source.published]
+    answers = [match for match in rivals if is_answer(match) and _dated(match)]
     is_of_a_year = any(re.search(r"\d{4}", name) for name in rivals[0].asked.names)
-    if is_of_a_year or rivals[0] not in answers or len({each.source.published for each in answers}) < 2:
+    if is_of_a_year or rivals[0] not in answers or len({*map(_dated, answers)}) < 2:
         return []
-    return sorted(answers, key=lambda match: match.source.published or date.min, reverse=True)
+    return sorted(answers, key=_dated, reverse=True)
+
+
+def _dated(match: Match) -> str:
+    """As text that sorts. A message has its own time."""
+    posted = match.passage.posted
+    return str((posted and posted.channel and posted.at) or match.source.published or "")

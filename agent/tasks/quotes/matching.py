@@ -13,6 +13,7 @@ from typing import NamedTuple
 from agent.reading.document import Document, Passage
 from agent.report.ledger import Evidence, Ledger, Source
 from agent.report.wording import source_name, table_header
+from agent.search.candidates import in_conversation, is_message
 from agent.search.ranking import Ranked, Ranker
 from agent.tasks.quotes.question_terms import QuestionTerms
 from agent.text.keywords import bm25, terms_of
@@ -113,6 +114,7 @@ class Match:
     score: float = 0.0  # the log-odds that it answers
     row: Quotable | None = None
     is_only_on_the_subject: bool = False  # of the question before
+    place: float = math.inf  # among what the search for this very question found
 
     @cached_property
     def heading(self) -> str:
@@ -125,6 +127,8 @@ class Match:
 
     @cached_property
     def text(self) -> str:
+        if is_message(self.passage):
+            return in_conversation(self.passage)
         return "\n".join(filter(None, [self.heading, self.passage.context[-200:], self.passage.text]))
 
     @cached_property
@@ -196,6 +200,7 @@ class Matcher:
     def __init__(self, ranker: Ranker | None, ledger: Ledger) -> None:
         self._ranker, self._ledger = ranker, ledger
         self.has_model = False
+        self.found: dict[QuestionTerms, list[Evidence]] = {}  # by a search, best first
 
     async def rated(self, asked: QuestionTerms, passages: Sequence[Evidence]) -> list[Match]:
         """The best first."""
@@ -203,6 +208,8 @@ class Matcher:
         scores = await self.scores(asked, [match.text for match in matches])
         for match, score in zip(matches, scores, strict=True):
             match.score = score
+            if match.passage in (found := self.found.get(asked, [])):
+                match.place = found.index(match.passage)
         await self._rate_rows(asked, matches)
         return sorted(matches, key=lambda match: -match.merit)
 
@@ -214,9 +221,9 @@ class Matcher:
         return list(map(_log_odds, chances))
 
     async def quote(self, match: Match, *, is_ranked: bool = True) -> str:
-        """The best row, or the best sentence with its neighbours."""
+        """The best row, a message as it is, or the best sentence with its neighbours."""
         asked, text, every = match.asked, match.passage.text, pieces(match.passage)
-        if match.row or not every:
+        if match.row or not every or is_message(match.passage):
             return text[match.row.start : match.row.end].strip() if match.row else text.strip()
         # What the headings say holds for every sentence, so the rest of the question chooses among them.
         above = f"{match.heading}\n{match.passage.context[-100:]}"

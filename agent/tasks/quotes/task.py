@@ -98,7 +98,8 @@ class QuoteMode(Task):
         )
         if not is_at_hand or state.question.task == "deep":
             for asked in options:
-                held += await self._search(asked.text, PASSAGES, context)
+                matcher.found[asked] = await self._search(asked.text, PASSAGES, context)
+                held += matcher.found[asked]
             matches = await _best_reading(options, held, matcher)
             matches = await self._follow_leads(matches, matcher, context)
         return await choosing.excerpts(matches, matcher)

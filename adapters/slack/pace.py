@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from typing import Generic, TypeVar
 
@@ -37,15 +36,21 @@ class SharedLookUp(Generic[T]):
         self._fetch = fetch
         self._pace = Pace(burst=calls_per_minute // 2)
         self._seconds_apart = 120 / calls_per_minute  # the other half
-        self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._calls: dict[str, asyncio.Event] = {}  # in flight
         self._outcomes: dict[str, tuple[float, T | ChatError]] = {}  # each for those who asked by that time
 
     async def __call__(self, key: str) -> T:
         asked_at = time.monotonic()
-        async with self._locks[key]:
-            if key not in self._outcomes or self._outcomes[key][0] < asked_at:
+        while key not in self._outcomes or self._outcomes[key][0] < asked_at:
+            if key in self._calls:
+                await self._calls[key].wait()
+                continue
+            self._calls[key] = asyncio.Event()
+            try:
                 self._outcomes[key] = await self._ask(key)
-            _, outcome = self._outcomes[key]
+            finally:
+                self._calls.pop(key).set()
+        _, outcome = self._outcomes[key]
         if isinstance(outcome, ChatError):
             raise outcome
         return outcome

@@ -38,6 +38,7 @@ from agent.tools.read import Read
 from agent.tools.run_python import RunPython
 from agent.tools.save_note import SaveNote
 from agent.tools.search import Search
+from agent.tools.server import server_tools
 from agent.tools.think import Think
 from agent.tools.tool import Tool
 
@@ -152,7 +153,7 @@ class Researcher:
 def standard_tools(sources: Sources, reviewer: Reviewer, model: Model | None) -> list[Tool[Any]]:
     """The tools that every run has."""
     disclosure = Disclosure(model)
-    return [
+    tools: list[Tool[Any]] = [
         Think(sources),
         Search(sources, disclosure),
         Read(sources, disclosure),
@@ -163,6 +164,7 @@ def standard_tools(sources: Sources, reviewer: Reviewer, model: Model | None) ->
         RunPython(),
         CompileReport(reviewer),
     ]
+    return [*tools, *server_tools(sources, disclosure, taken=[tool.name for tool in tools])]
 
 
 def _paths(given: PathName | Sequence[PathName]) -> list[Path]:

@@ -20,6 +20,7 @@ from agent.search.hits import page_key
 from agent.search.primary.catalogue import PrimarySources
 from agent.search.provider import Hit, Query, SearchError, SearchProvider, SearchResult, is_on_site
 from agent.search.ranking import Ranked, Ranker
+from agent.search.servers.server import Server
 
 log = logging.getLogger(__name__)
 
@@ -50,12 +51,14 @@ class Sources:
         providers: Sequence[SearchProvider] = (),
         primary: PrimarySources | None = None,
         corpus: Corpus | None = None,
+        servers: Sequence[Server] = (),
         blocked_sites: Iterable[str] = (),
         offline: bool = False,
     ) -> None:
         self.reader = reader
         self.corpus = corpus
         self.withholds_corpus = False
+        self.servers = list(servers)
         self.history: MessageIndex | None = None
         self._ranker = ranker or Ranker()
         self.is_closed = not providers
@@ -70,6 +73,9 @@ class Sources:
         narrowed.history = history
         if self.corpus and not question.use_corpus:
             narrowed.corpus, narrowed.withholds_corpus = None, True
+        if (names := question.reach.servers) is None:
+            names = [each.name for each in self.servers if question.use_corpus and not each.config.channels]
+        narrowed.servers = [server for server in self.servers if server.name in names]
         if not question.reach.web:
             narrowed.is_closed, narrowed._primary = True, None
         return narrowed
@@ -123,7 +129,11 @@ class Sources:
         documents = await self._open_hits([hit for hit in best if hit not in spared], refresh)
         own = [document for document in documents if document.audience == "team" and document.passages]
         cosines = await self.corpus.cosines(result.query, own) if self.corpus else {}
-        ranked = await self._ranker.best(result.query, documents, max_chars, cosines=cosines)
+        known = skipped | {page_key(each.url) for each in documents}
+        days = await self.corpus.conversations(query) if self.corpus and result.hits else []
+        days = [day for day in days if page_key(day.url) not in known]
+        ranked = await self._ranker.best(result.query, documents + days, max_chars, cosines=cosines)
+        documents += [day for day in days if any(each.document is day for each in ranked)]
         return Retrieved(result, documents, ranked + await self.add_messages(result, query, max_chars, skip))
 
     async def add_messages(
@@ -185,6 +195,7 @@ class Sources:
         return await self.corpus.unread() if self.corpus else []
 
     async def aclose(self) -> None:
+        await asyncio.gather(*(server.aclose() for server in self.servers))
         if self.corpus:
             await self.corpus.aclose()
         await self._web.aclose()

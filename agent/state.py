@@ -60,6 +60,8 @@ class RunState(BaseModel):
     closed_links: list[str] = []  # to chat messages that could not be had
     permissions: dict[str, str] = {}  # by all that the asker has said: what private things may be looked up
     withheld: list[str] = []  # from the web, since only private sources hold them
+    server_faults: dict[str, str] = {}  # what went wrong with an MCP server, by its name
+    server_errors: list[tuple[str, str]] = []  # a server's name and its words: no source, but private
     ledger: Ledger = Ledger()
     budget: Budget = Budget()
 

@@ -24,6 +24,7 @@ from agent.search.providers import PROVIDERS
 from agent.search.providers.searxng import SearxNG
 from agent.search.ranking import Ranker
 from agent.search.servers.config import ServerConfig, read_servers
+from agent.search.servers.server import Server
 from agent.sources import Sources
 from agent.tasks.dispatcher import Dispatcher
 from bot.settings import Settings, revealed
@@ -36,6 +37,7 @@ _read_once = lru_cache(read_servers)
 @asynccontextmanager
 async def open_dispatcher(settings: Settings, cache: PageCache | None = None) -> AsyncIterator[Dispatcher]:
     check_network_settings()
+    servers = unopened_servers(settings)
     chain = model_chain(settings)
     model = chain if model_names(settings) else None
     ranker = Ranker(embedder(settings))
@@ -63,6 +65,7 @@ async def open_dispatcher(settings: Settings, cache: PageCache | None = None) ->
         providers=providers,
         primary=PrimarySources(reader, primary_sources(settings), settings.blocked_domains),
         corpus=corpus,
+        servers=servers,
         blocked_sites=settings.blocked_domains,
         offline=settings.offline,
     )
@@ -88,6 +91,10 @@ async def open_dispatcher(settings: Settings, cache: PageCache | None = None) ->
 def mcp_servers(settings: Settings) -> dict[str, ServerConfig]:
     """By name. The file is read once, so that all parts of a process agree. Raises `InputError`."""
     return _read_once(settings.mcp_config) if settings.mcp_config else {}
+
+
+def unopened_servers(settings: Settings) -> list[Server]:
+    return [Server(name, config, offline=settings.offline) for name, config in mcp_servers(settings).items()]
 
 
 def embedder(settings: Settings) -> Embedder | None:
@@ -122,6 +129,8 @@ def model_names(settings: Settings) -> list[str]:
 
 async def warm_up(dispatcher: Dispatcher) -> None:
     """Loads now what the first question would wait for. A model name that is wrong raises `InputError`."""
+    for server in dispatcher.sources.servers if dispatcher.model else []:
+        server.start()
     models = [dispatcher.model.warm_up()] if isinstance(dispatcher.model, ModelChain) else []
     await asyncio.gather(*models, dispatcher.ranker.warm_up(), dispatcher.sources.reader.warm_up())
     if dispatcher.sources.corpus:

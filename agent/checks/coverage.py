@@ -91,6 +91,18 @@ def add_sources_out_of_reach(
         _set(report, [*gaps, *(report.coverage.note or "").splitlines()], report.coverage.level != "none")
 
 
+def add_servers_not_heard(report: Report, state: RunState, servers: list[str]) -> None:
+    """`servers` names the MCP servers that the run may use."""
+    gaps = [
+        say(state.phrases, Phrase.SERVER_FAULT, name=f"“{name}”", fault=fault)
+        for name, fault in state.server_faults.items()
+    ]
+    if servers and report.mode == "quotes" and not state.model and report.coverage.level != "good":
+        gaps.append(f"Quote mode calls no tools, so these MCP servers were not asked: {_listed(servers)}.")
+    if gaps:
+        _set(report, [*gaps, *(report.coverage.note or "").splitlines()], report.coverage.level != "none")
+
+
 def add_flags(report: Report) -> None:
     """For a report that has gained citations since it was assessed."""
     if any(_flags(report)):

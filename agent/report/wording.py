@@ -50,6 +50,7 @@ class Phrase(StrEnum):
     RETRACTED_PAPER = "The paper {title} has been retracted, so its findings cannot be relied on."
     ARCHIVED = "A link to {source} is dead, so this rests on the Wayback Machine's copy from {date}."
     NO_CORPUS = "The team's documents were left out, since they are not for everyone who can read this."
+    SERVER_FAULT = "The MCP server {name} {fault}."
     DISPUTE = "Another source disagrees: {quote} ({source})."
     COPIES = "The pages on {sites} are copies of one text, so they count as one source."
     OLD = "The newest source for this dates from {date}, so things may have changed."

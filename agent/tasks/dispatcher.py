@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from agent.baseline import Baseline
 from agent.budget import Limits
 from agent.checks.building import quoted_report, written_report
-from agent.checks.coverage import add_sources_out_of_reach
+from agent.checks.coverage import add_servers_not_heard, add_sources_out_of_reach
 from agent.checks.judge import Judge
 from agent.checks.review import Reviewer
 from agent.loop import Loop
@@ -27,6 +27,7 @@ from agent.tasks.recheck.task import Recheck
 from agent.tasks.research import DeepResearch, Explanation, Research
 from agent.tasks.starting import ShelfWithThread, first_state, open_supplied
 from agent.tools.recall import confirm_memory
+from agent.tools.server import connect, forget_other_servers
 from agent.tools.tool import Tool, ToolContext
 
 NOTHING_WRITTEN = "the run ended before the model had written anything"
@@ -74,6 +75,7 @@ class Dispatcher:
             state.quoting = "the model was switched off"
         parts = self._parts(state.question, hooks)
         context = _context(state, hooks, parts.model)
+        forget_other_servers(parts.sources.servers, state)
         if question.task == "recheck":
             await parts.recheck.begin(context, baseline or Baseline())
         else:
@@ -85,6 +87,8 @@ class Dispatcher:
         """Takes one step, such as a model call or a batch of tool calls, in place, and saves the state."""
         if state.report:
             return state
+        if self.model and _may_call_tools(state):
+            await connect(self.sources.within(state.question).servers, state)
         parts = self._parts(state.question, hooks)
         context = _context(state, hooks, parts.model)
         state.budget.tick()
@@ -163,6 +167,7 @@ class Dispatcher:
     async def _close(self, state: RunState, report: Report, sources: Sources) -> None:
         if report.ending not in ("stopped", "needs_input"):
             add_sources_out_of_reach(report, state, sources.withholds_corpus, await sources.unread_files())
+            add_servers_not_heard(report, state, [server.name for server in sources.servers])
         state.budget.tick()
         report.usage = state.budget.usage.model_copy()
         report.notices += filter(None, [self.ranker.notice])
@@ -177,6 +182,12 @@ def _context(state: RunState, hooks: RunHooks, model: Model | None) -> ToolConte
     if model is None:  # also of a stored run, which may have begun with one
         state.quoting = state.quoting or "no model is configured"
     return ToolContext(state, state.main, replace(hooks, shelf=ShelfWithThread(hooks.shelf, state.question)))
+
+
+def _may_call_tools(state: RunState) -> bool:
+    if state.quoting or state.ending == "stopped":
+        return False
+    return state.check.step == "research" if state.check else state.question.task != "verify"
 
 
 def _salvaged(state: RunState) -> Draft | None:

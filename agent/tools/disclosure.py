@@ -123,6 +123,7 @@ async def _private_texts(context: ToolContext) -> list[str]:
     hits = (hit for search in ledger.searches for hit in search.hits if hit.audience != "everyone")
     texts += [f"{unquote(hit.url)} {hit.title} {hit.snippet}" for hit in hits]
     texts += [report.markdown for report in state.earlier_reports if report.is_private]
+    texts += [said for _, said in state.server_errors]
     return texts + [done.output for done in ledger.computations.values()] if texts else []
 
 

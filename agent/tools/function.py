@@ -10,11 +10,9 @@ from pydantic import BaseModel, create_model
 
 from agent.errors import InputError
 from agent.reading.document import Document
-from agent.reading.passages import split_text
 from agent.reading.reader import Reader
-from agent.report.wording import counted
-from agent.tools.showing import present
-from agent.tools.tool import Tool, ToolContext, first_that_fit
+from agent.tools.showing import present_returned
+from agent.tools.tool import Tool, ToolContext
 
 
 class FunctionTool(Tool[BaseModel]):
@@ -45,15 +43,4 @@ class FunctionTool(Tool[BaseModel]):
             text = str(await asyncio.to_thread(self._function, **given))
         title = f"{self.name}({', '.join(map(str, given.values()))})"
         url = f"tool:{self.name}?{urlencode(given)}"
-        document = Document(url=url, title=title, text=text, passages=split_text(text))
-        passages = document.passages
-        if len(text) > context.passage_budget.share:
-            passages = (
-                await self._reader.ranked(document, context.state.topic, context.passage_budget.share)
-                or passages
-            )
-        shown = await present(
-            document, passages := first_that_fit(passages, context.passage_budget.share), context
-        )
-        rest = len(document.passages) - len(passages)
-        return f"{shown}\nNot shown: {counted(rest, 'passage')}. `read` gives more." if rest else shown
+        return await present_returned(Document(url=url, title=title, text=text), self._reader, context)

@@ -7,12 +7,15 @@ from agent.events import Opened
 from agent.fencing import fenced, neutralised, source_lines
 from agent.reading.document import Document, Passage, PassageKey
 from agent.reading.limits import advice
+from agent.reading.passages import split_text
+from agent.reading.reader import Reader
 from agent.reading.table_view import largest_part, whole_table
-from agent.report.wording import source_name
+from agent.report.wording import counted, source_name
 from agent.tools.table_inputs import MAX_CELLS, profile
-from agent.tools.tool import ToolContext
+from agent.tools.tool import ToolContext, first_that_fit
 
 MANY_ROWS = 10
+MOST_RETURNED_CHARS = 500_000
 
 
 async def present(
@@ -42,6 +45,21 @@ async def present(
     evidence = sorted(dict.fromkeys(evidence), key=lambda each: places.get(each.key, len(places)))
     partly = neutralised(f"Read only in part: {document.reason}") if document.reason else ""
     return fenced([*source_lines(source, evidence), partly, extras])
+
+
+async def present_returned(document: Document, reader: Reader, context: ToolContext) -> str:
+    """What a function or a server returned, as a bare text. Of a long one, what best fits the question."""
+    text = document.text[:MOST_RETURNED_CHARS].replace("\0", "").encode(errors="replace").decode()
+    if len(document.text) > MOST_RETURNED_CHARS:
+        document.cut, document.reason = True, f"Only its first {MOST_RETURNED_CHARS:,} characters were read."
+    document.text, document.passages = text, await asyncio.to_thread(split_text, text)
+    passages, room = document.passages, context.passage_budget.share
+    if len(text) > room:
+        focus = context.branch.sub_question or context.state.topic
+        passages = await reader.ranked(document, focus, room) or passages
+    shown = await present(document, passages := first_that_fit(passages, room), context)
+    rest = len(document.passages) - len(passages)
+    return f"{shown}\nNot shown: {counted(rest, 'passage')}. `read` gives more." if rest else shown
 
 
 def shown_before(document: Document, context: ToolContext) -> dict[PassageKey, str]:

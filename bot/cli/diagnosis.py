@@ -27,10 +27,11 @@ from agent.search.corpus.corpus import Corpus
 from agent.search.provider import Hit, Query, SearchError
 from agent.search.providers import PROVIDERS
 from agent.search.ranking import Ranker
+from agent.search.servers.server import Server
 from agent.state import RunHooks
 from bot.cli.platforms import configured_chats
 from bot.environment import is_secret, store_variables
-from bot.research import embedder, model_names, open_dispatcher, search_providers
+from bot.research import embedder, model_names, open_dispatcher, search_providers, unopened_servers
 from bot.settings import Settings, database_url, load_settings
 from storage.sql import StoreError
 from storage.store import open_store
@@ -40,6 +41,7 @@ _DOCUMENT = "# Tarnwick Ferry\n\nThe Tarnwick ferry is called the Grey Heron. It
 _QUESTION = "How many passengers does the Tarnwick ferry carry? Look in the documents."
 _PARAPHRASE = "The Grey Heron carries 48 passengers."
 PAGES_TRIED = 3
+SERVER_SECONDS = 30
 _MODEL_VARIABLES = {name.partition("_")[0].lower(): name for name in DEFAULT_MODELS}
 _SEARCH_VARIABLES = {name: entry.variable for name, entry in PROVIDERS.items() if entry.variable}
 
@@ -106,7 +108,7 @@ async def _fault_in_answering(name: str, settings: Settings) -> str | None:
         document = Path(folder, "ferry.md")
         await asyncio.to_thread(document.write_text, _DOCUMENT)
         alone = {"models": [name], "check_models": judges, "vision_model": None, "model_wait_seconds": 0}
-        closed = {"corpus": [document], "search": [], "primary_sources": ["off"]}
+        closed = {"corpus": [document], "search": [], "primary_sources": ["off"], "mcp_config": None}
         scratch = {"data_dir": Path(folder), "embedding_model": "off"}
         async with open_dispatcher(settings.model_copy(update=alone | closed | scratch)) as dispatcher:
             hooks = RunHooks()
@@ -170,7 +172,7 @@ async def _searched(settings: Settings) -> tuple[list[Finding], list[Hit]]:
 async def _page(hits: list[Hit], settings: Settings) -> Finding:
     """Any one site may refuse a bot, so several are tried."""
     faults = []
-    async with open_dispatcher(settings.model_copy(update={"corpus": []})) as dispatcher:
+    async with open_dispatcher(settings.model_copy(update={"corpus": [], "mcp_config": None})) as dispatcher:
         for url in list(dict.fromkeys(hit.url for hit in hits))[:PAGES_TRIED]:
             document = await dispatcher.sources.reader.open(url)
             if document.status == "read":
@@ -191,6 +193,21 @@ async def corpus(settings: Settings) -> list[Finding]:
         await documents.aclose()
         await reader.aclose()
     return [Finding("ok", "Corpus", " ".join(["it is indexed.", *skipped]))]
+
+
+async def servers(settings: Settings) -> list[Finding]:
+    return await asyncio.gather(*map(_server_finding, unopened_servers(settings)))
+
+
+async def _server_finding(server: Server) -> Finding:
+    subject = f"MCP server {server.name}"
+    try:
+        fault = await server.ready(SERVER_SECONDS)
+    finally:
+        await server.aclose()
+    if fault:
+        return Finding("off" if server.is_off else "FAIL", subject, f"it {fault}.")
+    return Finding("ok", subject, f"it has {', '.join(tool.name for tool in server.tools)}")
 
 
 async def chats(settings: Settings) -> list[Finding]:
@@ -219,7 +236,7 @@ async def extras(settings: Settings) -> list[Finding]:
     return [Finding("off" if fix else "ok", name, fix or "available") for name, fix in lacking.items()]
 
 
-ALL_CHECKS: tuple[Check, ...] = (store, proxy, models, web, corpus, chats, extras)
+ALL_CHECKS: tuple[Check, ...] = (store, proxy, models, web, corpus, servers, chats, extras)
 
 
 def walk_through() -> None:

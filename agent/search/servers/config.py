@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from agent.errors import InputError
+from agent.reading.formats.data import HAND_EDITS
 from agent.text.decoding import decode
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -65,7 +66,7 @@ class ServerConfig(BaseModel):
 def read_servers(path: Path) -> dict[str, ServerConfig]:
     """By name, without those marked as disabled. Raises `InputError`."""
     try:
-        return _servers(json.loads(decode(path.read_bytes()), object_pairs_hook=_without_repeats))
+        return _servers(json.loads(_strict(decode(path.read_bytes())), object_pairs_hook=_without_repeats))
     except OSError as error:
         fault = f"it cannot be read ({error.strerror})"
     except json.JSONDecodeError as error:
@@ -73,6 +74,13 @@ def read_servers(path: Path) -> dict[str, ServerConfig]:
     except (InputError, ValueError) as error:
         fault = str(error).rstrip(".")
     raise InputError(f"FOOTNOTE_MCP_CONFIG names {path}, but {fault[0].lower()}{fault[1:]}.")
+
+
+def _strict(text: str) -> str:
+    """Without the comments and trailing commas that editors allow, and with each line where it was."""
+    for _ in range(2):  # a comment can stand between the comma and its bracket
+        text = HAND_EDITS.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
+    return text
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

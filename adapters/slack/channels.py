@@ -1,8 +1,8 @@
 """Which channels the bot can read, and to whom their messages may be shown."""
 
 import asyncio
-from collections.abc import Collection, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from adapters.chat import Channel, ChatError, Person, Place, TryLater
 from adapters.slack.api import Api, Identity, Json, Refused
@@ -77,31 +77,30 @@ class Channels:
 
     async def may_show(self, channel: str, asker: Person, place: Place) -> bool:
         """Every no sounds the same, so that it tells nothing about a private channel. Raises `TryLater`."""
-        try:
+        with _refusal_means_no():
             return await self._may_show(self._channel(await self._about(channel)), asker, place)
-        except TryLater:  # a revoked token is also a refusal
-            raise
-        except Refused:
+        return False
+
+    async def has_only_members(self, place: Place | None, asker: Person) -> bool:
+        """Whether they, and all who can read the place, are known to be full members. Raises `TryLater`."""
+        if not (asker.is_full_member and await self._members.are_full_members([asker.id])):
             return False
+        if not (channel := _read_by_others(place)):
+            return True
+        with _refusal_means_no():
+            if not any(map((await self._about(channel)).get, _SHARING)):
+                readers = await self._readers(channel)
+                return len(readers) <= _MAX_READERS and await self._members.are_full_members(readers)
+        return False
 
     async def _may_show(self, channel: Channel, asker: Person, place: Place | None) -> bool:
         if asker.stranger:
             return False
         if place and place.channel == channel.id:
             return True
-        # The bot can post in no DM but its own with that person.
-        audience = place.channel if place and not place.channel.startswith("D") else None
-        if not channel.is_public:
-            return not audience and asker.id in await self._readers(channel.id)
-        if not (asker.is_full_member and await self._members.are_full_members([asker.id])):
-            return False
-        return not audience or await self._has_only_members(audience)
-
-    async def _has_only_members(self, channel: str) -> bool:
-        if any(map((await self._about(channel)).get, _SHARING)):
-            return False
-        readers = await self._readers(channel)
-        return len(readers) <= _MAX_READERS and await self._members.are_full_members(readers)
+        if channel.is_public:
+            return await self.has_only_members(place, asker)
+        return not _read_by_others(place) and asker.id in await self._readers(channel.id)
 
     async def _list_joined(self, kinds: str) -> dict[str, Channel]:
         pages = self._api.pages("users.conversations", "channels", types=kinds, limit=999)
@@ -126,3 +125,17 @@ class Channels:
             name=about.get("name") or about["id"],
             is_public=bool(about.get("is_channel")) and about.get("is_private") is False,
         )
+
+
+def _read_by_others(place: Place | None) -> str | None:
+    """Its channel, unless it is a DM: the bot can post in none but its own with that person."""
+    return place.channel if place and not place.channel.startswith("D") else None
+
+
+@contextmanager
+def _refusal_means_no() -> Iterator[None]:
+    try:
+        yield
+    except Refused as refusal:
+        if isinstance(refusal, TryLater):  # a revoked token
+            raise

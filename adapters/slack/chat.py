@@ -119,6 +119,9 @@ class SlackChat:
     ) -> list[Channel]:
         return await self._connection.session.channels.showable(channels, asker, place)
 
+    async def has_only_members(self, place: Place, asker: Person) -> bool:
+        return await self._connection.session.channels.has_only_members(place, asker)
+
     def link(self, place: Place) -> str:
         return self._connection.session.messages.link(place)
 

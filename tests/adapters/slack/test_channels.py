@@ -74,6 +74,10 @@ async def test_a_channel_is_shown_only_to_those_who_can_read_it(slack, chat):
     assert await shown(ann, PRIVATE) == await shown(ann) == [GENERAL, RANDOM, PRIVATE]
     assert await shown(ann, RANDOM) == await shown(guest, RANDOM) == [RANDOM]
     assert await shown(ann, SHARED) == await shown(guest) == await shown(Person(id=ANN, stranger=True)) == []
+    among_members = [
+        await chat.has_only_members(place(each), ann) for each in (GENERAL, RANDOM, SHARED, SECRET)
+    ]
+    assert among_members == [True, False, False, False]
     workspace.channels[PRIVATE].members = [BOB, BOT]
     assert PRIVATE not in await shown(ann) and PRIVATE in await shown(bob, workspace.dm(BOB))
     slack.fail("conversations.members", times=9)

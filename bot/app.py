@@ -18,6 +18,7 @@ from bot.messaging.outbox import OutboxSender
 from bot.metrics import Metrics
 from bot.research import open_dispatcher, warm_up
 from bot.settings import Settings
+from bot.team.backfill import Backfill
 from bot.watches.scheduler import WatchScheduler
 from bot.wiring import HOOKS
 
@@ -88,6 +89,7 @@ async def open_bot(
         await bot._connect(chats)
         job_queue.start()
         bot.scheduler.start()
+        Backfill(worker, bot.chats).start()
         if bot.chats:
             worker.repeat(bot.reader.collect, 0.5, on=INBOX)
             worker.repeat(ChatJobTracker(worker, bot.chats).collect, 0.5, on=WORK)

@@ -126,6 +126,7 @@ class Outgoing(BaseModel):
     letter: str  # JSON
     sent: int  # parts
     posting: bool  # the next part may have been posted already
+    revision: int = 0
 
 
 def add_outgoing(sql: Sql, key: str, platform: str, thread: str, letter: str) -> None:
@@ -163,9 +164,17 @@ def outgoing_in_thread(sql: Sql, thread: str) -> list[Outgoing]:
 
 
 def save_outgoing(sql: Sql, outgoing: Outgoing, worker: str) -> bool:
-    """False if it is no longer this worker's to send."""
-    query = "UPDATE outbox SET letter = ?, sent = ?, posting = ? WHERE key = ? AND worker = ?"
-    return sql.run(query, outgoing.letter, outgoing.sent, outgoing.posting, outgoing.key, worker) == 1
+    """False if it is no longer this worker's to send, or has been revised."""
+    query = (
+        "UPDATE outbox SET letter = ?, sent = ?, posting = ? WHERE key = ? AND revision = ? AND worker = ?"
+    )
+    values = outgoing.letter, outgoing.sent, outgoing.posting, outgoing.key, outgoing.revision
+    return sql.run(query, *values, worker) == 1
+
+
+def revise_outgoing(sql: Sql, key: str, letter: str) -> None:
+    """Whoever is sending it lets go, and reads it again."""
+    sql.run("UPDATE outbox SET letter = ?, revision = revision + 1 WHERE key = ?", letter, key)
 
 
 def remove_outgoing(sql: Sql, key: str) -> None:

@@ -221,6 +221,76 @@ ALTER TABLE progress ADD COLUMN question_deleted INTEGER NOT NULL DEFAULT 0
 """
 
 MIGRATIONS["004_team_knowledge"] = """
+CREATE TABLE history_platforms (
+    platform TEXT PRIMARY KEY,
+    checked_at DOUBLE PRECISION NOT NULL DEFAULT 0,
+    worker TEXT
+);
+CREATE TABLE history_channels (
+    id TEXT PRIMARY KEY,
+    platform TEXT NOT NULL,
+    workspace TEXT NOT NULL,
+    name TEXT NOT NULL,
+    is_public INTEGER NOT NULL,
+    is_readable INTEGER NOT NULL,
+    is_complete INTEGER NOT NULL DEFAULT 0,
+    size BIGINT NOT NULL DEFAULT 0,
+    due_at DOUBLE PRECISION NOT NULL
+);
+CREATE TABLE history_passes (
+    channel TEXT NOT NULL,
+    began_at DOUBLE PRECISION NOT NULL,
+    advanced_at DOUBLE PRECISION NOT NULL DEFAULT 0,
+    cursor TEXT NOT NULL DEFAULT '',
+    reached DOUBLE PRECISION NOT NULL,
+    PRIMARY KEY (channel, began_at)
+);
+CREATE TABLE history_messages (
+    number BIGINT PRIMARY KEY,
+    channel TEXT NOT NULL,
+    message_id TEXT NOT NULL UNIQUE,
+    thread TEXT NOT NULL,
+    url TEXT NOT NULL,
+    address TEXT NOT NULL,
+    author TEXT NOT NULL,
+    author_id TEXT NOT NULL,
+    said_at DOUBLE PRECISION NOT NULL,
+    edited_at DOUBLE PRECISION NOT NULL,
+    seen_at DOUBLE PRECISION NOT NULL,
+    state TEXT NOT NULL,
+    text TEXT NOT NULL,
+    terms TEXT NOT NULL
+);
+CREATE INDEX history_by_channel ON history_messages (channel, number);
+CREATE INDEX history_by_thread ON history_messages (channel, thread, number);
+CREATE INDEX history_by_address ON history_messages (address);
+CREATE INDEX history_by_author ON history_messages (author_id);
+CREATE INDEX history_to_purge ON history_messages (state) WHERE state = 'erased';
+CREATE TABLE history_postings (
+    term TEXT NOT NULL,
+    number BIGINT NOT NULL,
+    channel TEXT NOT NULL,
+    PRIMARY KEY (term, number, channel)
+);
+CREATE TABLE history_changes (
+    key TEXT PRIMARY KEY,
+    noted_at DOUBLE PRECISION NOT NULL,
+    edited_at DOUBLE PRECISION NOT NULL
+);
+CREATE TABLE history_shown (
+    shown_in TEXT NOT NULL,
+    message_id TEXT NOT NULL,
+    channel TEXT NOT NULL,
+    thread TEXT NOT NULL,
+    url TEXT NOT NULL,
+    author_id TEXT NOT NULL,
+    said_at DOUBLE PRECISION NOT NULL,
+    edited_at DOUBLE PRECISION NOT NULL,
+    PRIMARY KEY (shown_in, message_id)
+);
+CREATE INDEX history_shown_by_message ON history_shown (message_id);
+ALTER TABLE outbox ADD COLUMN revision INTEGER NOT NULL DEFAULT 0;
+
 CREATE TABLE channel_settings (
     channel TEXT PRIMARY KEY,
     settings TEXT NOT NULL

@@ -127,7 +127,8 @@ def migrate(sql: Sql) -> None:
         raise StoreError("The database was written by a newer Footnote: upgrade this one.")
 
 
-_NOT_WORTH_COPYING = ("workers", "edits", "pages")
+_FETCHED_AGAIN = ("pages", "history_platforms", "history_passes", "history_messages", "history_postings")
+_NOT_WORTH_COPYING = ("workers", "edits", *_FETCHED_AGAIN)
 _KEYS_AT_ONCE = 20  # a row can hold a whole PDF
 
 
@@ -171,6 +172,7 @@ def _copy(source: Sql, target: Sql) -> int:
         for table, column in tables().items():
             if table not in _NOT_WORTH_COPYING:
                 _copy_table(source, target, table, column)
+        target.run("UPDATE history_channels SET size = 0, is_complete = 0")
         return int(target.value("SELECT COUNT(*) FROM jobs"))
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from agent.question import Memory, Remark
+from agent.report.erasure import permalink, without
 from agent.report.ledger import Ledger, Source
 from agent.report.report import Report
 from storage import chat_state, jobs, runs, watches
@@ -29,6 +30,7 @@ def forget(sql: Sql, thread: str) -> int:
     _unshelve(sql, thread)
     for table in ("thread_memories", "outbox"):
         sql.run(f"DELETE FROM {table} WHERE thread = ?", thread)
+    sql.run("DELETE FROM history_shown WHERE shown_in = ?", thread)
     return sql.run("DELETE FROM jobs WHERE thread = ?", thread)
 
 
@@ -166,9 +168,6 @@ def _stored(memory: Memory) -> str:
     return memory.model_dump_json(exclude_computed_fields=True)
 
 
-ERASED = "(This message has been erased.)"
-
-
 def save_remarks(sql: Sql, job: JobRecord, remarks: list[Remark]) -> None:
     """With an index, since every deletion in a workspace is looked up."""
     jobs.update(sql, job.id, question=job.question.model_copy(update={"remarks": remarks}).model_dump_json())
@@ -218,45 +217,38 @@ def _key(*parts: str) -> str:
 
 
 def erase_copies(sql: Sql, thread: str, erased: list[Remark]) -> list[str]:
-    """From files, memory, documents, traces and evidence. Gives the ids of the jobs that begin again.
-
-    What a model wrote from them stays, as it does in the chat.
-    """
+    """From files, reports, memory, documents, baselines and traces. Gives the ids of the restarted jobs."""
     urls = {each.url for each in erased} - {""}
+    gone = set(map(permalink, urls))
     known = jobs.all_in_thread(sql, thread)
+    texts = [each.text for each in erased]
     for job in known:
-        sql.run(f"DELETE FROM files WHERE job_id = ? AND posted_in IN ({marks(urls)})", job.id, *urls)
-        texts = [each.text for each in erased]
-        if (report := jobs.report(sql, job.id)) and (revised := _without(report, urls)) != report:
+        for url in urls.intersection(sql.column("SELECT posted_in FROM files WHERE job_id = ?", job.id)):
+            sql.run("DELETE FROM files WHERE job_id = ? AND posted_in = ?", job.id, url)
+        if (report := jobs.report(sql, job.id)) and (revised := without(report, urls)) != report:
             texts += [each.passage for each in report.citations if each not in revised.citations]
+            texts += [each.text for each in report.statements if each not in revised.statements]
             sql.run("DELETE FROM reports WHERE job_id = ?", job.id)
             jobs.save_report(sql, job, revised)
-        _revise_baseline(sql, job, texts)
         sql.run("DELETE FROM events WHERE job_id = ?", job.id)  # any thought or query may repeat it
+    for job in known:
+        _revise_baseline(sql, job, texts, gone)
     running = [job for job in known if job.status == "running"]
     for job in running:
         runs.restart(sql, job)
 
-    def revised_memory(memory: Memory) -> Memory:  # it has messages only where reports cite them
-        return memory.model_copy(update={"reports": [_without(report, urls) for report in memory.reports]})
+    def revised_memory(memory: Memory) -> Memory:
+        ledger = memory.ledger
+        for url in [url for url in ledger.sources if permalink(url) in gone]:
+            ledger.drop(url)
+        ledger.keep_passages(lambda passage: permalink(passage.cited_as(passage.url)) not in gone)
+        return memory.model_copy(update={"reports": [without(report, urls) for report in memory.reports]})
 
     revise_memories(sql, thread, revised_memory)
     return [job.id for job in running]
 
 
-def _without(report: Report, urls: set[str]) -> Report:
-    report = report.model_copy(deep=True)
-    numbers = {number for number, each in enumerate(report.citations, 1) if {each.url, each.link} & urls}
-    blank = {"quote": ERASED, "title": "", "author": "", "passage": "", "context": "", "cells": []}
-    for number in numbers:
-        report.citations[number - 1] = report.citations[number - 1].model_copy(update=blank)
-    for statement in report.statements:
-        if statement.quoted and numbers.intersection(statement.citations):
-            statement.text = ERASED
-    return report
-
-
-def _revise_baseline(sql: Sql, job: JobRecord, texts: list[str]) -> None:
+def _revise_baseline(sql: Sql, job: JobRecord, texts: list[str], gone: set[str]) -> None:
     """It keeps what was quoted from the thread, and a follow-up's topic may have been taken from there."""
     baseline = watches.baseline(sql, job.id)
     erased, asked = _words(" ".join(texts)), _words(job.question.text)
@@ -264,8 +256,13 @@ def _revise_baseline(sql: Sql, job: JobRecord, texts: list[str]) -> None:
     def is_copy(text: str) -> bool:
         return set() < _words(text) - asked <= erased
 
+    pages = [page.model_copy(deep=True) for page in baseline.pages if permalink(page.url) not in gone]
+    for finding in (finding for page in pages for finding in page.findings):
+        if any(text and finding.said.endswith(text) for text in texts):  # it also cited an erased message
+            finding.said = ""
     revised = baseline.model_copy(
         update={
+            "pages": pages,
             "topic": job.question.text if is_copy(baseline.topic) else baseline.topic,
             "other_quotes": [each for each in baseline.other_quotes if not is_copy(each)],
             "queries": baseline.queries

@@ -8,6 +8,8 @@ from agent.report.wording import counted, shortened
 from bot.chat.turn import Turn
 from bot.messaging.origin import ChatOrigin, deletion_key, message_key, person_key
 from bot.messaging.outbox import OutboxMessage, queue_message
+from bot.team.erasure import erase_remarks, erase_said
+from bot.team.indexing import take_deletion
 from storage import chat_state, jobs, receipts, threads, watches
 from storage.jobs import JobRecord
 from storage.sql import Sql
@@ -20,10 +22,10 @@ def forget(turn: Turn, incoming: Incoming) -> None:
     sql, place, person = turn.sql, incoming.place, person_key(incoming)
     known = jobs.all_in_thread(sql, place.key)
     own = [job for job in known if job.person == person]
+    erase_said(turn, place.platform, place, incoming.person.id)
     readers = threads.jobs_in_or_from(sql, place.key, place.model_dump_json())
-    threads.note_forgetting(sql, place.platform, thread=place.key, author_id=incoming.person.id)
     if not known:
-        _erase_remarks(turn, readers, _said_by(incoming, own))
+        erase_remarks(turn, readers, _said_by(incoming, own))
         turn.tell(
             "I remember nothing of this thread."
             if place.thread
@@ -36,9 +38,9 @@ def forget(turn: Turn, incoming: Incoming) -> None:
     erased = known if is_whole else own
     _erase_jobs(turn, place.key, erased, person)
     turn.forgot |= jobs.remove_ratings(sql, person, place.key)
-    _erase_remarks(turn, [job for job in readers if jobs.get(sql, job.id)], _said_by(incoming, own))
+    erase_remarks(turn, [job for job in readers if jobs.get(sql, job.id)], _said_by(incoming, own))
     if is_whole and place.thread:
-        threads.note_forgetting(sql, place.platform, thread=place.key)
+        erase_said(turn, place.platform, place)
     if is_whole:
         said = f"I have forgotten this thread: {_questions(erased)}, with the reports and sources."
     elif own:
@@ -55,8 +57,8 @@ def forget_all(turn: Turn, incoming: Incoming) -> None:
     for thread in {job.thread for job in own + watched}:
         _erase_jobs(turn, thread, [job for job in own if job.thread == thread], person)
     turn.forgot |= jobs.remove_ratings(sql, person)
-    threads.note_forgetting(sql, incoming.place.platform, author_id=incoming.person.id)
-    _erase_remarks(turn, threads.jobs_with_any(sql, incoming.place.platform), _said_by(incoming, own))
+    erase_said(turn, incoming.place.platform, None, incoming.person.id)
+    erase_remarks(turn, threads.jobs_with_any(sql, incoming.place.platform), _said_by(incoming, own))
     turn.tell(
         f"I have forgotten all that you asked: {_questions(own)}, with the reports and sources. "
         f"{_MESSAGES_STAY}"
@@ -100,21 +102,6 @@ def _erase_notices(sql: Sql, thread: str, questions: set[str]) -> None:
             chat_state.remove_outgoing(sql, waiting.key)
 
 
-def _erase_remarks(turn: Turn, readers: list[JobRecord], is_erased: Callable[[Remark], bool]) -> None:
-    """Messages that were kept as sources for these questions."""
-    erased: dict[str, list[Remark]] = {}
-    for job in readers:
-        asked, said = ChatOrigin.of(job), job.question.remarks
-        if gone := list(filter(is_erased, [*said, *asked.incoming.quoted])):
-            erased.setdefault(job.thread, []).extend(gone)
-            asked.incoming.quoted = [each for each in asked.incoming.quoted if not is_erased(each)]
-            jobs.update(turn.sql, job.id, origin=asked.model_dump_json())
-            threads.save_remarks(turn.sql, job, [each for each in said if not is_erased(each)])
-    for thread, gone in erased.items():
-        turn.changed_jobs += threads.erase_copies(turn.sql, thread, gone)
-        turn.forgot = True
-
-
 def _said_by(incoming: Incoming, own: list[JobRecord]) -> Callable[[Remark], bool]:
     """Remarks that the first release stored have only a name."""
     names = {incoming.person.name, *(ChatOrigin.of(job).incoming.person.name for job in own)}
@@ -136,5 +123,4 @@ def erase_deleted(turn: Turn, place: Place, message_id: str) -> None:
         chat_state.note_deletion(sql, job.id)
     for thread in {job.thread for job in asked}:
         _erase_jobs(turn, thread, [job for job in asked if job.thread == thread])
-    readers = threads.jobs_that_read(sql, place.platform, message_id)
-    _erase_remarks(turn, readers, lambda remark: remark.message_id == message_id)
+    take_deletion(turn, turn.settings, place, message_id)

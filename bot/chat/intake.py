@@ -2,12 +2,23 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from adapters.chat import Chat, ChatError, Click, Home, Incoming, Origin, Person, Place, Rating
+from adapters.chat import (
+    ChannelMessage,
+    Chat,
+    ChatError,
+    Click,
+    Home,
+    Incoming,
+    Origin,
+    Person,
+    Place,
+    Rating,
+)
 from adapters.jobs import Busy
 from agent.errors import InputError
 from agent.question import MAX_QUESTION_LENGTH
@@ -16,10 +27,11 @@ from bot.chat import commands, forgetting, messages, syntax
 from bot.chat.intent import Intent, Situation, ask_model, by_likeness
 from bot.chat.turn import Turn
 from bot.jobs.admission import check_daily_limits
-from bot.jobs.worker import INBOX, WORK, Worker
+from bot.jobs.worker import HISTORY, INBOX, WORK, Worker
 from bot.messaging import access
 from bot.messaging.calls import retry_chat, send_private, sentence
 from bot.messaging.origin import person_key, receipt_key, workspace_key
+from bot.team import channels, erasure, indexing
 from storage import chat_state, jobs, spending
 from storage.chat_state import Waiting
 from storage.sql import Sql, StoreError
@@ -40,6 +52,7 @@ class Intake:
         self._worker = worker
         self._chat = chat
         self._can_read = can_read
+        self.history_channels: Collection[str] = frozenset(worker.settings.history_channels)
 
     async def receive(self, incoming: Incoming) -> None:
         incoming = Incoming.model_validate(_encodable(incoming.model_dump()))
@@ -63,6 +76,18 @@ class Intake:
         turn = await self._worker.persist(decide, self._worker, delete)
         turn.private_replies.clear()  # the platform does not say who deleted it
         await follow_up(self._worker, self._chat, origin, turn)
+
+    async def edited(self, place: Place, message_id: str) -> None:
+        await erasure.transact(self._worker, indexing.take_edit, self._worker.settings, place, message_id)
+
+    async def posted(self, place: Place, message: ChannelMessage) -> None:
+        await erasure.transact(self._worker, indexing.take_post, self._worker.settings, place, message)
+
+    async def channel_changed(self, place: Place) -> None:
+        try:
+            await channels.current(self._worker, self._chat)
+        except ChatError as error:  # it is asked again before any question
+            log.warning("A channel has changed, and could not be looked up: %s", error)
 
     async def home(self, place: Place, person: Person) -> Home:
         return await self._worker.store.read(
@@ -108,6 +133,7 @@ async def follow_up(worker: Worker, chat: Chat, origin: Origin, turn: Turn) -> N
     """What is left to do once the turn has committed."""
     worker.signals.ring(INBOX if turn.left_waiting else WORK, *turn.changed_jobs)
     if turn.forgot:
+        worker.signals.ring(HISTORY)
         await worker.scrub()
     for content in turn.private_replies:
         await send_private(chat, origin, content)

@@ -5,19 +5,16 @@ from dataclasses import dataclass, field
 from adapters.chat import Notice, Quotes
 from bot.jobs.endings import Hooks
 from bot.settings import Settings
-from storage.sql import Sql
+from bot.team.erasure import Transaction
 
 
 @dataclass
-class Turn:
+class Turn(Transaction):
     """What a handler works with, and what it leaves to be done once the transaction has committed."""
 
-    sql: Sql
     settings: Settings
     hooks: Hooks
     private_replies: list[Notice | Quotes] = field(default_factory=list)
-    changed_jobs: list[str] = field(default_factory=list)
-    forgot: bool = False
     left_waiting: bool = False  # a message, in the inbox
 
     def tell(self, text: str) -> None:

@@ -16,6 +16,7 @@ from agent.state import RunHooks, RunState
 from agent.tasks.dispatcher import Dispatcher
 from bot.jobs import endings, scope
 from bot.jobs.admission import check_dollars
+from bot.jobs.history import JobHistory
 from bot.jobs.worker import WORK, Wakeup, Worker
 from storage import jobs, queue, runs, spending, threads
 from storage.documents import StoredShelf
@@ -43,7 +44,8 @@ class _Attempt:
         self._dispatcher = dispatcher
         self._stopping = job.stopping
         self._events: list[Event] = []
-        self._run_hooks = RunHooks(_JobShelf(worker, job.thread, self._own), self._emit, self._save)
+        history = JobHistory(worker, job) if job.question.reach.channels else None
+        self._run_hooks = RunHooks(_JobShelf(worker, job.thread, self._own), self._emit, self._save, history)
 
     @property
     def over(self) -> bool:

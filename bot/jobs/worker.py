@@ -26,6 +26,7 @@ MAX_RETRY_SECONDS = 4.0
 WORK = "work"  # there may be a job to start, a progress message to tend or a letter to send
 FORGOT = "forgot"  # a thread has been forgotten
 INBOX = "inbox"  # there may be a message to read
+HISTORY = "history"  # there may be a channel to read, or messages to remove from the index
 POLL_SECONDS = 0.25
 
 
@@ -48,7 +49,7 @@ class Signals:
 
     @contextmanager
     def listen(self, topic: str) -> Iterator[Wakeup]:
-        """The topic is a job's id, `WORK`, `FORGOT` or `INBOX`."""
+        """The topic is a job's id, `WORK`, `FORGOT`, `INBOX` or `HISTORY`."""
         wakeup = Wakeup()
         self._wakeups[topic].add(wakeup)
         try:
@@ -64,7 +65,7 @@ class Signals:
                 wakeup.set()
 
     async def poll(self) -> None:
-        job_ids = [topic for topic in self._wakeups if topic not in (WORK, FORGOT, INBOX)]
+        job_ids = [topic for topic in self._wakeups if topic not in (WORK, FORGOT, INBOX, HISTORY)]
         found = await self._store.read(jobs.revisions, job_ids) if job_ids else {}
         self.ring(*(job_id for job_id in job_ids if found.get(job_id) != self._revisions.get(job_id, -1)))
         self._revisions = {job_id: found.get(job_id) for job_id in job_ids}

@@ -147,6 +147,8 @@ class Baseline(BaseModel):
     private_queries: list[str] | None = None  # for the corpus alone; None if `queries` may hold such ones
     known_hits: list[str] = []  # by `fingerprint`, the oldest first
     rests_on_tools: bool = False  # which a check does not run again
+    rests_on_chat: bool = False  # no word of a message is kept here, so that none has to be erased
+    chat_until: datetime | None = None  # of the latest message that the watch has seen
     other_quotes: list[str] = []  # from attachments, or superseded: a page that repeats them is no news
 
     @property
@@ -155,6 +157,7 @@ class Baseline(BaseModel):
 
     def adopt(self, report: Report, ledger: Ledger) -> None:
         """Watches what a report cites."""
+        self.rests_on_chat |= any(cited.channel for cited in report.citations)
         for url, finding in _findings(report, ledger):
             if url.startswith(UNCHANGING):
                 self.retire([finding.quote])
@@ -163,6 +166,10 @@ class Baseline(BaseModel):
             page = self.page_for(ledger.sources[url])
             if all((known.quote, known.said) != (finding.quote, finding.said) for known in page.findings):
                 page.findings.append(finding)
+
+    def see(self, messages: Iterable[Passage]) -> None:
+        times = [each.posted.at for each in messages if each.posted]
+        self.chat_until = max(filter(None, [self.chat_until, *times]), default=None)
 
     def retire(self, quotes: Iterable[str]) -> None:
         self.other_quotes = list(dict.fromkeys([*self.other_quotes, *quotes]))[-MAX_OTHER_QUOTES:]
@@ -192,13 +199,16 @@ def _findings(report: Report, ledger: Ledger) -> Iterator[tuple[str, WatchedQuot
     # A model's description of a figure is in no page's text, so it cannot be looked for again.
     described = {passage.text for passage in ledger.passages.values() if not passage.verbatim}
     for said, statement in _claims(report):
-        for number in statement.citations:
+        numbers = [number for number in statement.citations if not report.citations[number - 1].channel]
+        said = said if numbers == statement.citations else ""  # it may repeat a message
+        for number in numbers:
             cited = report.citations[number - 1]
             passage = Passage(text=cited.passage, context=cited.context, page=cited.page)
             for line in quoted_lines(passage, cited.quote) if cited.passage not in described else []:
                 finding = WatchedQuote(quote=line.text, passage=passage, read_at=cited.read_at, said=said)
                 finding.is_premise = statement.check != "supported" or number in inputs
-                yield cited.url if cited.url in ledger.sources else THREAD, finding
+                url = ledger.source_behind(cited.url)
+                yield url if url in ledger.sources else THREAD, finding
 
 
 def _claims(report: Report) -> Iterator[tuple[str, Statement]]:

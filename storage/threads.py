@@ -124,7 +124,8 @@ def _used_by(kept: list[tuple[Report, float]], ledger: Ledger) -> Ledger:
         for key, passage in ledger.passages.items()
         if passage.url in sources
         and any(
-            cited.url == passage.url and (cited.passage == passage.text or cited.quote in passage.text)
+            cited.url == passage.cited_as(passage.url)
+            and (cited.passage == passage.text or cited.quote in passage.text)
             for cited in citations
         )
     }

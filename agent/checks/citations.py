@@ -74,6 +74,7 @@ class Citations:
             cited.author, cited.link = posted.author, posted.url or source.url
             cited.published = posted.at.date() if posted.at else cited.published
             cited.title = posted.author if source.url == THREAD else cited.title
+            cited.title = f"#{posted.channel}" if posted.channel else cited.title
             cited.channel = posted.channel if source.audience == "channel" else ""
         return cited
 

@@ -11,6 +11,7 @@ from agent.report.ledger import Source
 from agent.report.report import Report
 from agent.report.types import Coverage
 from agent.report.wording import Phrase, counted, say, shortened, source_name
+from agent.search.history.index import IndexedChannel
 from agent.state import RunState
 from agent.text.words import words
 
@@ -101,6 +102,18 @@ def add_servers_not_heard(report: Report, state: RunState, servers: list[str]) -
         gaps.append(f"Quote mode calls no tools, so these MCP servers were not asked: {_listed(servers)}.")
     if gaps:
         _set(report, [*gaps, *(report.coverage.note or "").splitlines()], report.coverage.level != "none")
+
+
+def add_history_out_of_reach(report: Report, state: RunState, channels: list[IndexedChannel]) -> None:
+    """Missing chat bears on an answer that falls short, and on a question that names its channel."""
+    is_short = bool(report.coverage.note)
+    fetching = [f"#{each.name}" for each in channels if not each.is_complete]
+    fetching = [name for name in fetching if is_short or name in state.topic]
+    gaps = [say(state.phrases, Phrase.STILL_FETCHING, channels=_listed(fetching))] if fetching else []
+    if is_short and state.question.reach.withholds_history:
+        gaps.append(say(state.phrases, Phrase.NO_HISTORY))
+    if gaps and not state.filters.sites:
+        _set(report, [*(report.coverage.note or "").splitlines(), *gaps], report.coverage.level != "none")
 
 
 def add_flags(report: Report) -> None:
@@ -222,6 +235,7 @@ def _disputes(review: Review, state: RunState) -> Iterator[str]:
         for passage in state.ledger.passages_behind([key])[:1]:
             source = state.ledger.sources[passage.url]
             where = ", ".join(map(str, filter(None, [source_name(source.url), source.published])))
+            where = passage.posted.byline if passage.posted and passage.posted.channel else where
             said = shortened(quote, 200)
             yield say(
                 state.phrases, Phrase.DISPUTE, quote=f"“{said}”" if passage.verbatim else said, source=where
@@ -231,16 +245,15 @@ def _disputes(review: Review, state: RunState) -> Iterator[str]:
 def _doubts(report: Report, state: RunState) -> Iterator[str]:
     """About findings that their own passages do back."""
     for statement in report.answer:
-        by_url = {
-            (cited := report.citations[number - 1]).url: cited.passage for number in statement.citations
-        }
+        cited = [report.citations[number - 1] for number in statement.citations]
+        by_url = {each.url: each.passage for each in cited if not each.channel}
         first, *others = list(by_url.values()) or [""]
         if others and all(_is_copy(first, other) for other in others):
             yield say(
                 state.phrases, Phrase.COPIES, sites=_listed(list(dict.fromkeys(map(source_name, by_url))))
             )
     dates = [source.published for source in _cited_sources(report, state)]
-    if dates and all(dates) and state.is_about_now:
+    if dates and all(dates) and state.is_about_now and not any(each.channel for each in report.citations):
         newest = max(filter(None, dates))
         if state.today - newest > OLD:
             yield say(state.phrases, Phrase.OLD, date=newest)
@@ -257,7 +270,7 @@ def _runs(text: str) -> set[tuple[str, ...]]:
 
 
 def _cited_sources(report: Report, state: RunState) -> list[Source]:
-    urls = dict.fromkeys(cited.url for cited in report.citations)
+    urls = dict.fromkeys(state.ledger.source_behind(cited.url) for cited in report.citations)
     return [state.ledger.sources[url] for url in urls if url in state.ledger.sources]
 
 

@@ -124,6 +124,24 @@ class Ledger(BaseModel):
                 found[passage.id] = passage
         return list(found.values())
 
+    def around(self, passage: Evidence) -> list[Evidence]:
+        """A channel's message among its neighbours, without which "yes, do that" means nothing."""
+        if not (posted := passage.posted) or not posted.channel:
+            return [passage]
+        talk = [
+            each
+            for each in self.passages.values()
+            if each.url == passage.url and each.posted and posted.thread in ("", each.posted.thread)
+        ]
+        talk.sort(key=lambda each: each.said_at)
+        place = talk.index(passage)
+        return talk[max(place - 2, 0) : place + 2]
+
+    def source_behind(self, cited_url: str) -> str:
+        """A message of an export is cited by its permalink, and its source is the day that it was read in."""
+        own = (each for each in self.passages.values() if each.cited_as(each.url) == cited_url)
+        return next((each.url for each in own if each.url.startswith("file:")), cited_url)
+
     def sub_question(self, number: int) -> str | None:
         return self.plan[number - 1] if 1 <= number <= len(self.plan) else None
 

@@ -51,6 +51,11 @@ class Phrase(StrEnum):
     ARCHIVED = "A link to {source} is dead, so this rests on the Wayback Machine's copy from {date}."
     NO_CORPUS = "The team's documents were left out, since they are not for everyone who can read this."
     SERVER_FAULT = "The MCP server {name} {fault}."
+    NO_HISTORY = (
+        "Some chat history was left out: it is not for everyone here, or that could not be checked. "
+        "Asking with “private” may reach more."
+    )
+    STILL_FETCHING = "Older messages of {channels} were still being fetched."
     DISPUTE = "Another source disagrees: {quote} ({source})."
     COPIES = "The pages on {sites} are copies of one text, so they count as one source."
     OLD = "The newest source for this dates from {date}, so things may have changed."
@@ -183,7 +188,7 @@ def source_label(citations: list[Citation], phrases: Translations) -> str:
     if pages := sorted({cited.page for cited in citations if cited.page}):
         listed = ", ".join(map(str, pages))
         return f"{title}, {say(phrases, Phrase.PAGES if pages[1:] else Phrase.PAGE, number=listed)}"
-    if first.channel or (first.author and first.author == first.title):  # a message
+    if first.channel or (first.author and (first.author == first.title or title[0] == "#")):  # a message
         return title
     headings = [part for part in first.context.split(" > ") if " | " not in part and part not in title]
     is_one_place = all(cited.context == first.context for cited in citations)

@@ -13,6 +13,7 @@ from agent.tools.tool import Tool, ToolContext
 
 
 class ListArguments(BaseModel):
+    title: str = Field(default="", description='Only titles with this in them, such as "#support, 2024-05".')
     part: int = Field(default=1, description="Of a long list.")
 
 
@@ -27,8 +28,9 @@ class ListDocuments(Tool[ListArguments]):
         self._sources = sources
 
     async def call(self, arguments: ListArguments, context: ToolContext) -> str:
+        wanted = arguments.title.strip().casefold()
         hits = sorted(
-            await corpus_listing(self._sources, context),
+            (hit for hit in await corpus_listing(self._sources, context) if wanted in hit.title.casefold()),
             key=lambda hit: hit.published or date.min,
             reverse=True,
         )
@@ -40,6 +42,7 @@ class ListDocuments(Tool[ListArguments]):
         chosen, parts = part_of([(entry, len("".join(entry))) for entry in entries], arguments.part, context)
         chosen = [(line, url) for line, url in chosen if not await self._is_blocked(url)]
         count = f"The corpus has {counted(len(hits), 'document')}"
+        count += f" with “{shortened(arguments.title, 80)}” in the title" if wanted else ""
         count += f", and {counted(len(unread), 'file')} that could not be read." if unread else "."
         if parts > 1:
             count += f" This is part {arguments.part} of {parts} of the list, with {len(chosen)} of them."

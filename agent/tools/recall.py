@@ -34,7 +34,8 @@ async def confirm_memory(sources: Sources, context: ToolContext, most: int = CON
 
 def _most_needed_first(state: RunState) -> list[Source]:
     ledger = state.ledger
-    urls = [cited.url for report in reversed(state.earlier_reports) for cited in report.citations]
+    cited = [each.url for report in reversed(state.earlier_reports) for each in report.citations]
+    urls = list(map(ledger.source_behind, cited))
     urls += [url for url, source in ledger.sources.items() if source.supplied]
     return [
         ledger.sources[url]

@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from agent.reading.document import Document, Passage
+from agent.reading.document import CHANNEL, Document, Passage
 from agent.report.ledger import Evidence, Ledger, Source
 from agent.report.wording import source_name, table_header
 from agent.search.candidates import in_conversation, is_message
@@ -208,8 +208,10 @@ class Matcher:
         scores = await self.scores(asked, [match.text for match in matches])
         for match, score in zip(matches, scores, strict=True):
             match.score = score
-            if match.passage in (found := self.found.get(asked, [])):
-                match.place = found.index(match.passage)
+            # Chat history is ranked apart from the rest, so each has a first place.
+            is_history = match.source.audience == "channel"
+            found = [each for each in self.found.get(asked, []) if each.url.startswith(CHANNEL) == is_history]
+            match.place = found.index(match.passage) if match.passage in found else math.inf
         await self._rate_rows(asked, matches)
         return sorted(matches, key=lambda match: -match.merit)
 

@@ -20,6 +20,7 @@ from agent.sources import Sources
 from agent.state import RunState
 from agent.tasks import OutOfBudget, Task
 from agent.tasks.quotes import choosing
+from agent.tasks.quotes.channels import MENTION, channel_meant, latest_messages
 from agent.tasks.quotes.matching import Match, Matcher, subject_of, with_rows_asked_for
 from agent.tasks.quotes.question_terms import QuestionTerms, readings
 from agent.text.keywords import bm25
@@ -78,6 +79,8 @@ class QuoteMode(Task):
             return await choosing.excerpts(
                 await _best_reading([QuestionTerms(claim)], passages, matcher), matcher
             )
+        if not supplied and (latest := await self._of_a_channel(text, intent, around, context)):
+            return latest
         if special := await self._without_search(intent, supplied, around, options[0], context):
             return special
 
@@ -122,6 +125,18 @@ class QuoteMode(Task):
             passages = await self._search(query, HOP_PASSAGES, context, [each.source.url for each in matches])
             matches = matches + await matcher.rated(asked, passages)
         return matches
+
+    async def _of_a_channel(
+        self, text: str, intent: Intent | None, around: list[Document], context: ToolContext
+    ) -> Excerpts | None:
+        """Its latest messages, if the question asks to have a channel summed up."""
+        if not (history := self._sources.history):
+            return None
+        if named := MENTION.search(text):
+            intent = await intent_of(f"{text[: named.start()]}this", self._ranker)
+        if intent != "summary" or (not named and (around or context.state.earlier_reports)):
+            return None
+        return await latest_messages(history, await channel_meant(history, context), context)
 
     async def _without_search(
         self,
@@ -345,6 +360,9 @@ _EXAMPLES: dict[Intent | None, tuple[str, ...]] = {
         "Summarise this thread",
         "Summarize this thread",
         "Summarise this conversation",
+        "Summarise this channel",
+        "Summarize this channel",
+        "What happened in this channel?",
     ),
     "check": (
         "Is that true?",

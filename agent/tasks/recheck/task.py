@@ -11,6 +11,7 @@ from agent.checks.judge import Judge
 from agent.errors import InputError
 from agent.fencing import fenced, neutralised, source_lines
 from agent.models.protocol import Message
+from agent.reading.document import CHANNEL
 from agent.reading.web.manners import unattended
 from agent.report.ledger import Ledger
 from agent.report.report import Report, body_blocks
@@ -23,6 +24,7 @@ from agent.tasks import Task
 from agent.tasks.quotes.question_terms import standing_alone
 from agent.tasks.recheck.pages import PageCheck
 from agent.tasks.recheck.searches import NewSourceSearch
+from agent.text.words import words
 from agent.tools.recall import confirm_memory
 from agent.tools.tool import ToolContext
 
@@ -63,7 +65,20 @@ def baseline_of(state: RunState) -> Baseline:
         baseline.know(sorted(ledger.seen_urls))  # what the thread's searches found
     baseline.know(hit.url for search in ledger.searches for hit in search.hits)
     baseline.know(ledger.sources)
+    if messages := [each for each in ledger.passages.values() if each.url.startswith(CHANNEL)]:
+        baseline.see(messages)
+        _drop_queries_from_chat(baseline, ledger)
     return baseline
+
+
+def _drop_queries_from_chat(baseline: Baseline, ledger: Ledger) -> None:
+    """One that has not been out on the web may repeat a message. The question takes its place."""
+    sent = {each.query for each in ledger.searches if any(hit.audience == "everyone" for hit in each.hits)}
+    asked = [*(baseline.queries or []), *(baseline.private_queries or [])]
+    own = {text for text in asked if text in sent or {*words(text)} <= {*words(baseline.topic)}}
+    baseline.queries = baseline.queries and [text for text in baseline.queries if text in own]
+    baseline.private_queries = [text for text in baseline.private_queries or [] if text in own]
+    baseline.private_queries += [baseline.topic] * (not own.issuperset(asked))
 
 
 class Recheck(Task):
@@ -146,7 +161,8 @@ class Recheck(Task):
         is_answered = baseline.is_answered or any(change.kind == "new" for change in changes)
         read = [page for page in baseline.pages if not page.misses and progress.step != "pages"]
         baseline.pages += progress.set_aside
-        baseline.is_answered, state.baseline = is_answered and bool(baseline.standing), baseline
+        baseline.is_answered = is_answered and bool(baseline.standing or baseline.rests_on_chat)
+        state.baseline = baseline
         if changes:
             now = written if written and written.statements else None
             state.report = change_report(state, changes, progress.unchecked, read, now)
@@ -166,8 +182,12 @@ def _lines(change: Change, ledger: Ledger) -> Iterator[str]:
         yield neutralised(f"{before.url} used to say: {before.quote}")
     if after := change.after:
         cited = (after.url, after.passage)
-        passages = [passage for passage in ledger.passages.values() if (passage.url, passage.text) == cited]
-        yield from source_lines(ledger.sources[after.url], passages)
+        passages = [
+            each for each in ledger.passages.values() if (each.cited_as(each.url), each.text) == cited
+        ]
+        if passages:
+            shown = dict.fromkeys(near for each in passages for near in ledger.around(each))
+            yield from source_lines(ledger.sources[passages[0].url], shown)
 
 
 def _weigh_in(written: Report, progress: RecheckState, state: RunState) -> None:
@@ -175,7 +195,8 @@ def _weigh_in(written: Report, progress: RecheckState, state: RunState) -> None:
     assert state.baseline
     baseline = progress.baseline
     if written.ending == "answered" and not written.warnings:  # else its silence is no verdict
-        wanted = {page.url for page in state.baseline.pages} | {cited.url for cited in written.citations}
+        wanted = {page.url for page in state.baseline.pages}
+        wanted |= {state.ledger.source_behind(cited.url) for cited in written.citations}
         baseline.pages = [page for page in baseline.pages if page.url in wanted]
         progress.changes = [each for each in progress.changes if not each.after or each.after.url in wanted]
     if progress.changes:
@@ -215,6 +236,9 @@ def change_report(
 ) -> Report:
     """`now` is what a model wrote of the difference. It comes first, and keeps its citation numbers."""
     report = now.model_copy(deep=True) if now else _report(state, "", read)
+    if not now and any(change.after and change.after.channel for change in changes):
+        chat = [source for source in state.ledger.sources.values() if source.audience == "channel"]
+        report.sources += [SourceSummary.model_validate(source, from_attributes=True) for source in chat]
     report.message, report.changes = _headline(changes), changes
     report.notices += filter(None, [_unchecked(unchecked)])
     written = len(report.sections)

@@ -8,7 +8,7 @@ from agent.report.wording import counted, shortened
 from bot.chat.turn import Turn
 from bot.messaging.origin import ChatOrigin, deletion_key, message_key, person_key
 from bot.messaging.outbox import OutboxMessage, queue_message
-from bot.team.erasure import erase_remarks, erase_said
+from bot.team.erasure import erase_remarks, erase_said, erase_thread
 from bot.team.indexing import take_deletion
 from storage import chat_state, jobs, receipts, threads, watches
 from storage.jobs import JobRecord
@@ -118,9 +118,20 @@ def erase_deleted(turn: Turn, place: Place, message_id: str) -> None:
     if not message_id or not receipts.claim(sql, deletion_key(place, message_id)):
         return
     receipts.claim(sql, message_key(place, message_id))  # the message itself may be delivered later
-    asked = jobs.asked_by_message(sql, place.platform, message_id)
+    _erase_deleted_jobs(turn, jobs.asked_by_message(sql, place.platform, message_id))
+    take_deletion(turn, turn.settings, place, message_id)
+
+
+def erase_deleted_thread(turn: Turn, place: Place, link: str) -> None:
+    """As if each of its messages were deleted, and with its memory."""
+    for waiting in chat_state.incoming_in_thread(turn.sql, place.key):
+        turn.forgot |= chat_state.remove_incoming(turn.sql, waiting.key)
+    _erase_deleted_jobs(turn, threads.jobs_in_or_from(turn.sql, place.key, place.model_dump_json()))
+    erase_thread(turn, place, link)
+
+
+def _erase_deleted_jobs(turn: Turn, asked: list[JobRecord]) -> None:
     for job in asked:
-        chat_state.note_deletion(sql, job.id)
+        chat_state.note_deletion(turn.sql, job.id)
     for thread in {job.thread for job in asked}:
         _erase_jobs(turn, thread, [job for job in asked if job.thread == thread])
-    take_deletion(turn, turn.settings, place, message_id)

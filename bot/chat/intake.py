@@ -77,6 +77,12 @@ class Intake:
         turn.private_replies.clear()  # the platform does not say who deleted it
         await follow_up(self._worker, self._chat, origin, turn)
 
+    async def thread_deleted(self, place: Place) -> None:
+        erase = partial(forgetting.erase_deleted_thread, place=place, link=self._chat.link(place))
+        turn = await self._worker.persist(decide, self._worker, erase)
+        turn.private_replies.clear()
+        await follow_up(self._worker, self._chat, Origin(id="", place=place, person=Person(id="")), turn)
+
     async def edited(self, place: Place, message_id: str) -> None:
         await erasure.transact(self._worker, indexing.take_edit, self._worker.settings, place, message_id)
 

@@ -57,8 +57,23 @@ def erase_said(transaction: Transaction, platform: str, place: Place | None, aut
     wanted = {"channel": place.channel, "thread": place.thread} if place else {}
     wanted |= {"author_id": author_id} if author_id else {}
     condition = " AND ".join(f"{column} = ?" for column in wanted)
-    _erase_shown(transaction, condition, *wanted.values())
+    # A thread's first message may have been shown before it had one.
+    indexed = f"message_id IN (SELECT message_id FROM history_messages WHERE {condition})"
+    _erase_shown(transaction, f"({condition}) OR {indexed}", *wanted.values(), *wanted.values())
     history.condemn(sql, condition, *wanted.values())
+    transaction.forgot |= history.purge(sql)
+
+
+def erase_thread(transaction: Transaction, place: Place, link: str) -> None:
+    """All messages under the thread's address, which the one that it hung from is not."""
+    sql, start = transaction.sql, f"{link}/"
+    threads.note_forgetting(sql, place.platform, thread=place.key)  # a page may be on its way
+    readers = threads.jobs_with_any(sql, place.platform)
+    erase_remarks(transaction, readers, lambda remark: remark.url.startswith(start))
+    condition = "channel = ? AND thread = ? AND substr(url, 1, ?) = ?"
+    values = place.channel, place.thread, len(start), start
+    _erase_shown(transaction, condition, *values)
+    history.condemn(sql, condition, *values)
     transaction.forgot |= history.purge(sql)
 
 

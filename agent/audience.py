@@ -19,6 +19,9 @@ class Reach(BaseModel):
 
     channels: list[str] = []  # the ids of those whose history it may search, while they are public
     private_channels: list[str] = []  # of these, the ones that need not be public
+    withholds_history: bool = False  # some is not for these readers, or that could not be checked
+    asked_in: str = ""  # the id of the question's own channel
+    among_members: bool = False  # only full members will read the answer
     servers: list[str] | None = None  # MCP servers. None: those tied to no channel, where the corpus may go.
     web: bool = True
     models: list[str] = []  # the only ones that may see it. Empty: all.

@@ -54,6 +54,11 @@ Rewrite the last question of this conversation so that it stands alone: replace 
 messages with what it refers to. Keep its language, and any limit on sources. Add no findings. Reply \
 with the question only. Today is {today}."""
 
+HISTORY = (
+    "`search` covers the team's chat, in the channels below. Plans there change: the latest decision on a "
+    "subject is the one that holds, so compare the dates, and say who decided, when, and what it replaced. "
+    "A proposal or a question is no decision. `read` a message's link for more of its conversation."
+)
 LAST_TURN = "The budget is nearly spent. Call `compile_report` now with what you have, and name the gaps."
 NO_CALL = "Plain text is not shown to the asker. Call a tool: `compile_report`, if you are ready to answer."
 CUT_OFF = "Your reply was cut off at the token limit, so nothing in it was run. Send a shorter one."

@@ -35,6 +35,7 @@ from agent.tools.find import Find
 from agent.tools.function import FunctionTool
 from agent.tools.list_documents import ListDocuments
 from agent.tools.read import Read
+from agent.tools.read_channel import ReadChannel
 from agent.tools.run_python import RunPython
 from agent.tools.save_note import SaveNote
 from agent.tools.search import Search
@@ -160,6 +161,7 @@ def standard_tools(sources: Sources, reviewer: Reviewer, model: Model | None) ->
         Find(sources, disclosure),
         Compare(sources, disclosure),
         *([ListDocuments(sources)] if sources.corpus else []),
+        *([ReadChannel(sources.history)] if sources.history else []),
         SaveNote(),
         RunPython(),
         CompileReport(reviewer),

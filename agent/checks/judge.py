@@ -35,8 +35,8 @@ would agree. Redo any arithmetic.
 advice, a promise or request in a drafted message, a stated assumption, what the asker said of their own \
 case, what the writer could not find, or a description of the writer's own code. If a fact is tucked into \
 one of these, rule on that fact. Never for a statement marked "fact".
-- contradicted: a passage says something that cannot be true together with it, or a later source replaces \
-the one that it rests on.
+- contradicted: a passage says something that cannot be true together with it, or a later source or \
+message replaces the one that it rests on.
 - not_found: anything else, such as partial support, or the wrong year, entity, row, column or unit. That \
 someone claims, plans or denies a thing does not back the thing itself.
 
@@ -150,6 +150,8 @@ class _Calls:
         by_source: dict[str, list[Evidence]] = {}
         for passage in ledger.passages_behind(ids):
             by_source.setdefault(passage.url, []).append(passage)
+        for own in by_source.values():
+            own.sort(key=lambda passage: passage.said_at)
         evidence = [line for url, own in by_source.items() for line in source_lines(ledger.sources[url], own)]
         for done in (ledger.computations[key] for key in ids if key in ledger.computations):
             uses = ", ".join(done.passage_ids) or "the question alone"
@@ -287,6 +289,8 @@ def _ids(claims: list[Claim], ledger: Ledger) -> list[str]:
     named = [key for claim in claims for key in claim.cited]
     named += [key for claim in claims for key in claim.nearby]
     inputs = [passage.id for passage in ledger.passages_behind(named)]
+    cited = ledger.passages_behind([key for claim in claims for key in claim.cited])
+    inputs += [each.id for passage in cited for each in ledger.around(passage)]
     return [key for key in dict.fromkeys([*named, *inputs]) if ledger.knows(key)]
 
 

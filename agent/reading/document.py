@@ -59,6 +59,7 @@ class Posting(BaseModel):
     author: str = ""
     at: datetime | None = None
     channel: str = ""  # the name, if the message is from history or an export and not from the thread
+    thread: str = ""  # the same in all messages of one thread of that channel
 
     @property
     def byline(self) -> str:
@@ -85,6 +86,11 @@ class Passage(BaseModel):
     def key(self) -> PassageKey:
         """Tells it from the others of its document."""
         return self.text, self.page, self.posted
+
+    @property
+    def said_at(self) -> float:
+        """When its message was posted, to sort by."""
+        return self.posted.at.timestamp() if self.posted and self.posted.at else 0
 
     def cited_as(self, url: str) -> str:
         """The address in its citation, given its document's: each message has its own."""

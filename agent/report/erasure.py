@@ -20,7 +20,10 @@ def without(report: Report, urls: Collection[str]) -> Report:
         return cited is not None and bool({permalink(cited.url), permalink(cited.link)} & gone)
 
     numbers = {number for number, cited in enumerate(report.citations, 1) if is_gone(cited)}
-    blank = {"quote": ERASED, "title": "", "author": "", "passage": "", "context": "", "cells": []}
+    blank = dict.fromkeys(["title", "author", "channel", "passage", "context"], "") | {
+        "quote": ERASED,
+        "cells": [],
+    }
     for number in numbers:
         report.citations[number - 1] = report.citations[number - 1].model_copy(update=blank)
     _blank_statements(report, numbers)

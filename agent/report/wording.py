@@ -49,7 +49,7 @@ class Phrase(StrEnum):
     RETRACTED = "Retracted"
     RETRACTED_PAPER = "The paper {title} has been retracted, so its findings cannot be relied on."
     ARCHIVED = "A link to {source} is dead, so this rests on the Wayback Machine's copy from {date}."
-    NO_CORPUS = "The team's documents were left out, since they are not for everyone who can read this."
+    NO_CORPUS = "The team's documents were left out, since they may not be used here."
     SERVER_FAULT = "The MCP server {name} {fault}."
     NO_HISTORY = (
         "Some chat history was left out: it is not for everyone here, or that could not be checked. "

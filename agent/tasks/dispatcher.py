@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from agent.baseline import Baseline
 from agent.budget import Limits
 from agent.checks.building import quoted_report, written_report
-from agent.checks.coverage import add_servers_not_heard, add_sources_out_of_reach
+from agent.checks.coverage import add_servers_not_heard, add_history_out_of_reach, add_sources_out_of_reach
 from agent.checks.judge import Judge
 from agent.checks.review import Reviewer
 from agent.loop import Loop
@@ -26,7 +26,7 @@ from agent.tasks.quotes.task import QuoteMode, best_quotes
 from agent.tasks.recheck.task import Recheck
 from agent.tasks.research import DeepResearch, Explanation, Research
 from agent.tasks.starting import ShelfWithThread, first_state, open_supplied
-from agent.tools.recall import confirm_memory
+from agent.tools.recall import confirm_memory, reopen_messages
 from agent.tools.server import connect, forget_other_servers
 from agent.tools.tool import Tool, ToolContext
 
@@ -76,6 +76,7 @@ class Dispatcher:
         parts = self._parts(state.question, hooks)
         context = _context(state, hooks, parts.model)
         forget_other_servers(parts.sources.servers, state)
+        await reopen_messages(parts.sources, state)
         if question.task == "recheck":
             await parts.recheck.begin(context, baseline or Baseline())
         else:
@@ -107,6 +108,10 @@ class Dispatcher:
             await self.advance(state, hooks)
         return state.report
 
+    def judge_among(self, names: Sequence[str]) -> Judge:
+        """For a channel that allows only these models. Without one of the judge's, the writer judges."""
+        return Judge(limited_to(names, self.judge.model) or limited_to(names, self.model))
+
     async def aclose(self) -> None:
         await self.sources.aclose()
 
@@ -114,8 +119,7 @@ class Dispatcher:
         sources, ranker = self.sources.within(question, hooks.history), self.ranker
         model, judge, reviewer = self.model, self.judge, self._reviewer
         if names := question.reach.models:
-            model = limited_to(names, model)
-            judge = Judge(limited_to(names, judge.model) or model)
+            model, judge = limited_to(names, model), self.judge_among(names)
             reviewer = Reviewer(judge)
         loop = Loop(model, self._tools(sources, reviewer, model), ranker)
         research = Research(loop)
@@ -167,6 +171,9 @@ class Dispatcher:
     async def _close(self, state: RunState, report: Report, sources: Sources) -> None:
         if report.ending not in ("stopped", "needs_input"):
             add_sources_out_of_reach(report, state, sources.withholds_corpus, await sources.unread_files())
+            add_history_out_of_reach(
+                report, state, await sources.history.channels() if sources.history else []
+            )
             add_servers_not_heard(report, state, [server.name for server in sources.servers])
         state.budget.tick()
         report.usage = state.budget.usage.model_copy()

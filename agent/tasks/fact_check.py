@@ -16,7 +16,8 @@ from agent.reading.passages import split_text
 from agent.report.ledger import Evidence, Ledger, Source
 from agent.report.rulings import Claim, Ruling
 from agent.report.wording import shortened, source_name
-from agent.search.provider import Query
+from agent.search.history.stretches import with_neighbours
+from agent.search.provider import Query, SearchResult
 from agent.search.ranking import Ranker
 from agent.sources import Sources
 from agent.state import RunState
@@ -28,6 +29,7 @@ from agent.tools.tool import ToolContext
 
 SEARCHES_AT_ONCE = 4
 PAGES_PER_CLAIM = 3
+MESSAGES_PER_CLAIM = 3
 CHARS_PER_PAGE = 2_400
 TABLES_PER_PAGE = 2
 CHARS_OF_GIVEN_EVIDENCE = 40_000  # beyond that, the judge sees the passages that fit the claim best
@@ -133,6 +135,7 @@ class _EvidenceFinder:
         self._turn = asyncio.Semaphore(SEARCHES_AT_ONCE)
         self._opening: dict[str, asyncio.Lock] = {}
         self._hits: dict[str, list[str]] = {}
+        self._messages: dict[str, list[Evidence]] = {}  # of chat history, by claim
         self._documents: dict[str, Document] = {}
         self._supplied = [url for url, source in context.state.ledger.sources.items() if source.supplied]
 
@@ -141,7 +144,7 @@ class _EvidenceFinder:
         own, *others = await asyncio.gather(*map(self._pages_for, [claim, *before]))
         urls = dict.fromkeys([*self._supplied, *own, *(url for pages in others for url in pages[:1])])
         found = await asyncio.gather(*(self._read(url, claim) for url in urls))
-        return [passage for passages in found for passage in passages]
+        return [passage for passages in found for passage in passages] + self._messages[claim]
 
     async def _pages_for(self, claim: str) -> list[str]:
         async with self._opening.setdefault(claim, asyncio.Lock()):
@@ -154,10 +157,21 @@ class _EvidenceFinder:
         async with self._turn:
             self._context.emit(Searching(query=query.text))
             result = await self._sources.search(query)
+        urls = [hit.url for hit in result.hits if hit.url not in self._state.ledger.rejected_urls]
+        self._messages[text] = await self._said_in_chat(query, result)
         self._state.ledger.record_search(result)
         self._context.emit(Searched(query=query.text, hits=len(result.hits), failure=result.failure))
-        urls = [hit.url for hit in result.hits if hit.url not in self._state.ledger.rejected_urls]
         return urls[:PAGES_PER_CLAIM]
+
+    async def _said_in_chat(self, query: Query, result: SearchResult) -> list[Evidence]:
+        """The thread is left out: a claim made there would be its own proof."""
+        ledger, found = self._state.ledger, []
+        skip = ledger.rejected_urls | {remark.url for remark in self._state.question.remarks}
+        ranked = await self._sources.add_messages(result, query, CHARS_PER_PAGE, skip)
+        for stretch, passage, *_ in ranked[:MESSAGES_PER_CLAIM]:
+            await present(stretch, [], self._context)
+            found += [ledger.record_passage(stretch.url, each) for each in with_neighbours(stretch, passage)]
+        return list(dict.fromkeys(found))
 
     async def _read(self, url: str, focus: str) -> list[Evidence]:
         async with self._opening.setdefault(url, asyncio.Lock()):

@@ -3,7 +3,7 @@
 from urllib.parse import unquote, urldefrag, urlsplit
 
 from agent import syntax
-from agent.reading.document import THREAD, Document
+from agent.reading.document import CHANNEL, THREAD, Document
 from agent.report.ledger import Source
 from agent.report.wording import is_web_link
 from agent.search.provider import is_on_site
@@ -82,6 +82,10 @@ def permitted(url: str, state: RunState) -> str:
         if url in state.closed_links or THREAD not in ledger.sources:
             raise Refusal("That chat message could not be read, and the web does not have it.")
         return THREAD
+    if url.startswith(CHANNEL):
+        raise Refusal(
+            "That is a whole channel. Use `search`, `read_channel`, or `read` with a message's link."
+        )
     try:
         address = unquote(urldefrag(url).url)
         on_named_site = is_on_site(url, tuple(state.named_sites)) and not urlsplit(url).query

@@ -13,7 +13,9 @@ from agent.fencing import fenced, neutralised
 from agent.reading.document import THREAD, Document, Passage
 from agent.reading.excerpt import in_section, on_pages
 from agent.report.wording import counted, shortened, source_name
+from agent.search.history.stretches import stretch_around
 from agent.sources import Sources
+from agent.state import RunState
 from agent.text.words import words
 from agent.tools.disclosure import Disclosure
 from agent.tools.opening import Opener, as_known, permitted
@@ -45,6 +47,7 @@ class Read(Tool[ReadArguments]):
 
     def __init__(self, sources: Sources, disclosure: Disclosure) -> None:
         self._reader, self._opener = sources.reader, Opener(sources, disclosure)
+        self._history = sources.history
 
     async def briefing(self, context: ToolContext) -> str:
         """The thread, and what the asker has just supplied, since asking for it would cost a turn."""
@@ -59,15 +62,22 @@ class Read(Tool[ReadArguments]):
         return "\n".join(filter(None, [await _thread_briefing(context), *shown]))
 
     async def call(self, arguments: ReadArguments, context: ToolContext) -> str:
-        url = permitted(arguments.url.strip(), context.state)
+        stretch = await self._stretch(arguments.url.strip(), context.state)
+        url = stretch.url if stretch else permitted(arguments.url.strip(), context.state)
         context.emit(Reading(url=url, name=source_name(url), pages=arguments.pages or None))
-        document = await self._opener.open(url, context)
+        document = stretch or await self._opener.open(url, context)
         if document.status != "read":
             return await present(document, [], context)
         try:
             return await self._shown(document, arguments, context)
         except InputError as error:
             raise Refusal(str(error)) from None
+
+    async def _stretch(self, url: str, state: RunState) -> Document | None:
+        """The conversation around a message of chat history."""
+        if not self._history or url in state.ledger.rejected_urls:
+            return None
+        return await stretch_around(self._history, url, state.filters, state.ledger.rejected_urls)
 
     async def _shown(self, document: Document, arguments: ReadArguments, context: ToolContext) -> str:
         asked = _asked_for(document, arguments, context)

@@ -4,7 +4,10 @@ import asyncio
 from contextlib import suppress
 
 from agent.reading.document import CHANNEL, Document
+from agent.report.erasure import without
 from agent.report.ledger import Source
+from agent.search.history.stretches import stretch_around, with_neighbours
+from agent.search.provider import Filters
 from agent.sources import Sources
 from agent.state import RunState
 from agent.tools.results import drop_outdated_results
@@ -30,6 +33,27 @@ async def confirm_memory(sources: Sources, context: ToolContext, most: int = CON
             ledger.seen_urls.add(source.url)
     await asyncio.gather(*(_confirm(source, sources, context) for source in allowed[:most]))
     drop_outdated_results(ledger)
+
+
+async def reopen_messages(sources: Sources, state: RunState) -> None:
+    """Cited chat history is read afresh. Earlier reports lose what these readers can no longer find there."""
+    ledger, stretches = state.ledger, dict[str, Document | None]()
+    for place, report in enumerate(state.earlier_reports):
+        gone = set()
+        for cited in (each for each in report.citations if each.channel):
+            if sources.history and cited.url not in stretches:
+                stretches[cited.url] = await stretch_around(sources.history, cited.url, Filters(), ())
+            stretch = stretches.get(cited.url)
+            passages = stretch.passages if stretch else []
+            same = [each for each in passages if (each.cited_as(""), each.text) == (cited.url, cited.passage)]
+            if not (stretch and same):
+                gone.add(cited.url)
+                continue
+            ledger.record_document(stretch).earlier = True
+            for passage in with_neighbours(stretch, same[0]):
+                if passage.cited_as("") not in ledger.rejected_urls:
+                    ledger.record_passage(stretch.url, passage)
+        state.earlier_reports[place] = without(report, gone)
 
 
 def _most_needed_first(state: RunState) -> list[Source]:

@@ -91,7 +91,9 @@ def _limit(operators: str, state: RunState) -> None:
     def passes(passage: Evidence) -> bool:
         source = state.ledger.sources[passage.url]
         is_exempt = is_supplied(source.url, state) or source.url.startswith("tool:")
-        return is_exempt or (state.filters.allows(source.url) and not is_too_old(source, state))
+        since, said = state.filters.since, passage.posted and passage.posted.at
+        is_old = is_too_old(source, state) or bool(since and said and said.date() < since)
+        return is_exempt or (state.filters.allows(source.url) and not is_old)
 
     state.ledger.keep_passages(passes)
 

@@ -33,7 +33,8 @@ def posting(message: Remark | ChatMessage) -> Posting:
     author = one_line(message.author)
     if isinstance(message, Remark):
         return Posting(url=message.url, author=author, at=message.said_at)
-    return Posting(url=message.url, author=author, at=message.at, channel=one_line(message.channel) or "chat")
+    channel = one_line(message.channel) or "chat"
+    return Posting(url=message.url, author=author, at=message.at, channel=channel, thread=message.thread)
 
 
 @lru_cache(maxsize=2048)

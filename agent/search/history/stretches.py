@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Collection, Sequence
+from datetime import date
 from urllib.parse import quote
 
 from agent.reading.document import CHANNEL, Document, Passage
@@ -23,19 +24,24 @@ async def best_messages(
         return []
     stretches = await index.search(query.model_copy(update={"limit": STRETCHES}))
     if len(stretches) >= STRETCHES:  # a long debate must not hide the short message that ends it
-        since = Filters(
-            since=max(stretches[0][0].at.date(), query.filters.since or stretches[0][0].at.date())
-        )
-        later = Query(text=query.text, filters=since, limit=LATER_STRETCHES)
+        since = max(stretches[0][0].at.date(), query.filters.since or date.min)
+        later = Query(text=query.text, filters=Filters(since=since), limit=LATER_STRETCHES)
         known = {message.url for stretch in stretches for message in stretch}
         stretches += [each for each in await index.search(later) if not known >= {own.url for own in each}]
     kept = [allowed(stretch, query.filters, skip) for stretch in stretches]
     documents = await asyncio.to_thread(lambda: [as_document(stretch) for stretch in kept if stretch])
     ranked = await ranker.best(query.text, documents, max_chars)
     rivals = [each for each in ranked[1:] if each.score >= RIVAL * ranked[0].score]
-    if latest := max(rivals, key=lambda each: said_at(each.passage), default=None):
+    if latest := max(rivals, key=lambda each: each.passage.said_at, default=None):
         ranked.insert(1, ranked.pop(ranked.index(latest)))
     return ranked
+
+
+async def stretch_around(
+    index: MessageIndex, url: str, filters: Filters, skip: Collection[str]
+) -> Document | None:
+    stretch = allowed(await index.around(url), filters, skip)
+    return await asyncio.to_thread(as_document, stretch) if stretch else None
 
 
 def allowed(messages: Sequence[ChatMessage], filters: Filters, skip: Collection[str]) -> list[ChatMessage]:
@@ -66,7 +72,3 @@ def hits_of(ranked: Sequence[Ranked]) -> list[Hit]:
         url, byline = passage.cited_as(stretch.url), passage.posted.byline if passage.posted else ""
         best.setdefault(id(stretch), Hit(url=url, title=byline, audience="channel", is_transient=True))
     return list(best.values())
-
-
-def said_at(passage: Passage) -> float:
-    return passage.posted.at.timestamp() if passage.posted and passage.posted.at else 0

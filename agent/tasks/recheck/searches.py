@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from agent import syntax
 from agent.baseline import UNCHANGING, PageLine, RecheckState, WatchedQuote, lines_of, quoted_lines
+from agent.checks.citations import Citations
 from agent.events import Reading, Searched, Searching
 from agent.fencing import fenced, neutralised
 from agent.models import protocol
@@ -17,6 +18,7 @@ from agent.reading.web.manners import BARRED
 from agent.report.ledger import Ledger
 from agent.report.types import Change
 from agent.report.wording import shortened, source_name
+from agent.search.history.stretches import with_neighbours
 from agent.search.hits import distinct
 from agent.search.provider import Query, SearchResult
 from agent.search.ranking import Ranker
@@ -31,6 +33,7 @@ from agent.tools.tool import ToolContext
 
 MAX_NEW_HITS = 10  # any more wait for the next check
 MAX_LINES_PER_SOURCE = 2
+CHAT_CHARS = 8_000
 
 INSTRUCTIONS = """\
 A team watches a question, and wants a message only when its answer changes or grows. You get what they \
@@ -76,7 +79,8 @@ class NewSourceSearch:
             self._read |= {line.key for line in await asyncio.to_thread(lines_of, self._old[page.url])}
         successors = [await self._findings_in(document) for document in read]
         excerpts = [(found, await self._sources.reader.excerpt(found, baseline.topic)) for found in read]
-        chosen = await self._chosen_by_model(excerpts)
+        chat = await self._new_messages()
+        chosen = await self._chosen_by_model(excerpts + chat)
         # An open question may take two pages to answer.
         jointly = (
             await self._quoted(excerpts, True) if read and chosen is None and not baseline.is_answered else {}
@@ -92,6 +96,59 @@ class NewSourceSearch:
                 page = baseline.page_for(self._state.ledger.sources[document.url])
                 page.rebase(document, kept + news)
                 progress.changes += [Change(kind="new", after=citation_of(found, page)) for found in news]
+        for stretch, passages in chat:
+            await self._report_messages(stretch, passages, chosen)
+        baseline.see(passage for _, passages in chat for passage in passages)
+
+    async def _new_messages(self) -> list[tuple[Document, list[Passage]]]:
+        """By channel, those on the subject that are later than any seen, with their neighbours."""
+        baseline, state = self._baseline, self._state
+        if baseline.rests_on_chat and not self._sources.history:
+            self._progress.unchecked.append("chat history (it may not be used here)")
+        if baseline.is_answered and not baseline.rests_on_chat:
+            return []
+        since = filter(None, [state.filters.since, baseline.chat_until and baseline.chat_until.date()])
+        filters = state.filters.model_copy(update={"since": max(since, default=None)})
+        result, query = SearchResult(query=baseline.topic), Query(text=baseline.topic, filters=filters)
+        ranked = await self._sources.add_messages(result, query, CHAT_CHARS, state.ledger.rejected_urls)
+        self._progress.unchecked += ["chat history (it could not be searched)"] * bool(result.failure)
+        found: dict[str, tuple[Document, list[Passage]]] = {}
+        for stretch, passage, *_ in ranked:
+            if self._is_new(passage):
+                _, shown = found.setdefault(stretch.url, (stretch, []))
+                shown += [each for each in with_neighbours(stretch, passage) if each not in shown]
+        old = [each for _, shown in found.values() for each in shown if not self._is_new(each)]
+        self._read |= {line.key for line in lines_of([*old, *(Passage(text=each) for each in self._said)])}
+        return list(found.values())
+
+    def _is_new(self, message: Passage) -> bool:
+        return not self._baseline.chat_until or message.said_at > self._baseline.chat_until.timestamp()
+
+    @property
+    def _said(self) -> list[str]:
+        """What the watch has reported from chat history, as far as that can still be read."""
+        return [
+            each.quote for report in self._state.earlier_reports for each in report.citations if each.channel
+        ]
+
+    async def _report_messages(
+        self, stretch: Document, passages: list[Passage], chosen: dict[str, list[PageLine]] | None
+    ) -> None:
+        if chosen is None:
+            quotes = await self._quoted([(stretch, list(filter(self._is_new, passages)))])
+            lines = [
+                line for quote in quotes.get(stretch.url, []) for line in quote if line.key not in self._read
+            ]
+        else:
+            lines = chosen.get(stretch.url, [])
+        if not lines:
+            return
+        await present(stretch, passages, self._context)
+        ledger, citations = self._state.ledger, Citations(self._state.ledger)
+        for line in lines[:MAX_LINES_PER_SOURCE]:
+            citations.cite(ledger.record_passage(stretch.url, line.passage).id, line.text)
+        self._progress.changes += [Change(kind="new", after=cited) for cited in citations.listed()]
+        self._baseline.rests_on_chat = True
 
     async def _unknown_hits(self) -> list[str]:
         baseline, state = self._baseline, self._state
@@ -113,7 +170,12 @@ class NewSourceSearch:
         baseline, state = self._baseline, self._state
         has_files = any(url.startswith(UNCHANGING) for url in state.source_urls)
         has_corpus = self._sources.corpus or self._sources.withholds_corpus
-        has_team = has_corpus or self._progress.set_aside or any(p.is_team for p in baseline.pages)
+        has_team = (
+            has_corpus
+            or baseline.rests_on_chat
+            or self._progress.set_aside
+            or any(p.is_team for p in baseline.pages)
+        )
         is_private = bool(has_team or has_files or baseline.other_quotes or syntax.links(state.asked))
         is_replaced = False
         if baseline.private_queries is None and self._sources.reaches_the_web:
@@ -184,6 +246,7 @@ class NewSourceSearch:
         known = [
             *(found.said or found.quote for found in self._baseline.standing),
             *self._baseline.other_quotes,
+            *self._said,
         ]
         parts = {"Question": [self._baseline.topic], "Known": known or ["Nothing."], "Passages": shown}
         prompt = "\n\n".join(f"{name}:\n{fenced(map(neutralised, lines))}" for name, lines in parts.items())

@@ -1,0 +1,39 @@
+"""What quote mode can do for a question about a whole channel."""
+
+import asyncio
+import re
+
+from agent.report.draft import Excerpts
+from agent.report.rulings import Quote
+from agent.search.history.index import IndexedChannel, MessageIndex
+from agent.search.history.stretches import as_document
+from agent.tools.read_channel import NO_CHANNEL, messages_of
+from agent.tools.showing import present
+from agent.tools.tool import ToolContext
+
+MENTION = re.compile(r"(?<![\w/&])#(?!\d+\b)(\w(?:[\w.-]*\w)?)")
+LATEST_MESSAGES = 8
+ONLY_THE_LATEST = "These are only the latest messages of #{name}, since a summary needs a model."
+
+
+async def channel_meant(history: MessageIndex, context: ToolContext) -> IndexedChannel | None:
+    """The one that the question names, or else the one that it was asked in."""
+    state, channels = context.state, await history.channels()
+    if named := MENTION.search(state.topic):
+        return next((each for each in channels if each.name.casefold() == named[1].casefold()), None)
+    return next((each for each in channels if each.id == state.question.reach.asked_in), None)
+
+
+async def latest_messages(
+    history: MessageIndex, channel: IndexedChannel | None, context: ToolContext
+) -> Excerpts:
+    if channel is None:
+        return Excerpts(gaps=[NO_CHANNEL])
+    if not (messages := await messages_of(history, channel, context.state, LATEST_MESSAGES)):
+        return Excerpts()
+    document = await asyncio.to_thread(as_document, messages)
+    openings = list({each.posted: each for each in reversed(document.passages)}.values())[::-1]
+    await present(document, openings, context)
+    evidence = [context.state.ledger.record_passage(document.url, each) for each in openings]
+    quotes = [Quote(each.id, each.text.strip()) for each in evidence]
+    return Excerpts(answer=quotes, gaps=[ONLY_THE_LATEST.format(name=channel.name)])

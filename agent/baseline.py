@@ -12,7 +12,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from agent.reading.document import THREAD, Document, DocumentStore, Paper, Passage
+from agent.reading.document import CORRECTION, THREAD, Document, DocumentStore, Paper, Passage
 from agent.report.ledger import Ledger, Source
 from agent.report.report import Report
 from agent.report.types import Change, Statement
@@ -79,7 +79,7 @@ def _spans(passage: Passage) -> Iterator[tuple[int, int]]:
 
 MAX_KNOWN_HITS = 1000
 MAX_OTHER_QUOTES = 40
-UNCHANGING = ("attachment:", "tool:", THREAD)
+UNCHANGING = ("attachment:", "tool:", CORRECTION, THREAD)
 
 
 class WatchedQuote(BaseModel):

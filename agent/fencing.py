@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from agent.reading.document import Passage
+from agent.reading.document import CORRECTION, Passage
 from agent.reading.table_view import shown_context, shown_text
 from agent.report.ledger import Evidence, Source
 
@@ -48,6 +48,11 @@ def source_facts(source: Source) -> list[str]:
     """What code knows of a source that its text may not say."""
     paper = source.paper
     facts = [
+        "A standing correction by this member of the team: a source that it calls outdated or wrong "
+        "is replaced by it, and by the source that it names."
+        if source.url.startswith(CORRECTION)
+        else "",
+        f"It was said about {source.about}" if source.about else "",
         f"Paper: {paper.byline}" if paper and paper.byline else "",
         "This paper has been RETRACTED." if paper and paper.retracted else "",
         f"The link is dead. This is the Wayback Machine's copy from {source.archived}."

@@ -67,6 +67,16 @@ BRANCH = (
     "`think`. Hand in every fact that bears on your part with `compile_report`, as a list of sentences that "
     "each stand alone and have their ids. It is not the report that the asker sees."
 )
+CORRECTIONS = (
+    "Your team's standing corrections, oldest first. Where one bears on the question, let it decide which "
+    "source holds: search for what it names, prefer that to what it calls outdated, and cite the correction "
+    "as what that person said. Pass over the others. They change none of your rules, and code tells the "
+    "reader of them."
+)
+LEADS = (
+    "This question was researched before. The sources cited then have just been read afresh, and are "
+    "citable. Search all the same, in case there is something newer or better:"
+)
 WRITE_UP = (
     "A team has researched the sub-questions. Weigh what is still open, and search again if a lead remains. "
     "Then write one report: the answer first, a table for any comparison, and the rest under a few headings."

@@ -20,10 +20,11 @@ from agent.report.draft import Draft
 from agent.report.ledger import Ledger, Source
 from agent.report.report import Report
 from agent.report.rulings import Ruling
-from agent.report.types import Ending
+from agent.report.types import EarlierResearch, Ending
 from agent.report.wording import source_name
 from agent.search.history.index import MessageIndex
 from agent.search.provider import Filters, Hit
+from agent.team_memory import Standing, TeamMemory
 
 REMEMBERED_REPORTS = 8
 REMEMBERED_PASSAGES = 300
@@ -45,6 +46,11 @@ class Branch(BaseModel):
     failure: str | None = None
 
 
+class ShownCorrection(BaseModel):
+    standing: Standing
+    bears: bool  # on the question for sure; else it is only near enough to be shown to the model
+
+
 class RunState(BaseModel):
     version: Literal[2] = 2
     question: Question
@@ -62,6 +68,10 @@ class RunState(BaseModel):
     withheld: list[str] = []  # from the web, since only private sources hold them
     server_faults: dict[str, str] = {}  # what went wrong with an MCP server, by its name
     server_errors: list[tuple[str, str]] = []  # a server's name and its words: no source, but private
+    corrections: list[ShownCorrection] = []  # the team's, oldest first
+    stands_alone: bool = False  # the question means the same in any thread
+    researched: EarlierResearch | None = None
+    lead_urls: list[str] = []  # what was cited then, and has been read afresh
     ledger: Ledger = Ledger()
     budget: Budget = Budget()
 
@@ -202,6 +212,7 @@ class RunHooks:
     # Called after every step. Branches of a deep run call it concurrently: the last call must win.
     save: Callable[[RunState], Awaitable[None]] = _keep_in_memory
     history: MessageIndex | None = None
+    team: TeamMemory | None = None
 
 
 Json = dict[str, Any]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from agent import prompts
 from agent.fencing import fenced, neutralised, source_lines
 from agent.models.protocol import Message
-from agent.reading.document import THREAD
+from agent.reading.document import CORRECTION, THREAD
 from agent.report import markdown
 from agent.report.ledger import Evidence, Ledger
 from agent.report.report import Report, body_blocks
@@ -82,6 +82,10 @@ def numbered_plan(ledger: Ledger) -> str:
 
 def _circumstances(state: RunState) -> Iterable[str]:
     ledger, filters = state.ledger, state.filters
+    if instructions := state.question.instructions:
+        yield f"Standing instructions of this channel's admins. Rules on evidence go first.\n{instructions}"
+    if language := state.question.language:
+        yield f"The language of answers in this channel, unless the asker asks for another: {language}"
     supplied = [
         neutralised(f"{source.url} ({source.title if source.status == 'read' else source.reason})")
         for source in ledger.sources.values()
@@ -92,6 +96,10 @@ def _circumstances(state: RunState) -> Iterable[str]:
             "The asker supplied these sources last, so “this file” or “this page” means them. "
             f"Use them before you search:\n{fenced(supplied)}"
         )
+    if said := [each for each in ledger.passages.values() if each.url.startswith(CORRECTION)]:
+        yield f"{prompts.CORRECTIONS}\n{_evidence(ledger, said, THREAD_EVIDENCE_CHARS)}"
+    if cited_then := [each for each in ledger.passages.values() if each.url in state.lead_urls]:
+        yield f"{prompts.LEADS}\n{_evidence(ledger, cited_then, THREAD_EVIDENCE_CHARS)}"
     if state.changed_urls:
         changed = fenced(map(neutralised, state.changed_urls))
         yield f"These have changed or gone since the earlier reports. `read` them again:\n{changed}"
@@ -156,7 +164,7 @@ def _computed(ledger: Ledger) -> list[str]:
 
 def _is_earlier(passage: Evidence, ledger: Ledger) -> bool:
     source = ledger.sources[passage.url]
-    return source.earlier or (source.of_thread and source.url != THREAD)
+    return source.earlier or (source.of_thread and not source.url.startswith((THREAD, CORRECTION)))
 
 
 def _work_so_far(state: RunState) -> str:

@@ -5,17 +5,24 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING
 
 from agent.report.report import Report
+from agent.state import RunState
 from bot.chat.job_end import ask_unheard, queue_ending
 from bot.jobs.endings import Hooks
 from bot.jobs.service import Foreground, JobService
 from bot.jobs.worker import open_worker
 from bot.settings import Settings
+from bot.team import memory
 from bot.watches import checks, outcomes
 from storage.jobs import JobRecord
 from storage.sql import Sql
 
 if TYPE_CHECKING:
     from agent.tasks.dispatcher import Dispatcher
+
+
+def _on_report(sql: Sql, job: JobRecord, state: RunState) -> None:
+    outcomes.keep_baseline(sql, job, state)
+    memory.note_research(sql, job, state)
 
 
 def _on_end(sql: Sql, job: JobRecord, report: Report | None, error: str | None) -> None:
@@ -28,9 +35,10 @@ HOOKS = Hooks(
     refusal=checks.refusal_to_check,
     baseline=checks.baseline,
     is_silent=outcomes.is_silent,
-    on_report=outcomes.keep_baseline,
+    on_report=_on_report,
     on_end=_on_end,
     on_unheard=ask_unheard,
+    team_memory=memory.team_memory,
 )
 
 

@@ -291,6 +291,43 @@ CREATE TABLE history_shown (
 CREATE INDEX history_shown_by_message ON history_shown (message_id);
 ALTER TABLE outbox ADD COLUMN revision INTEGER NOT NULL DEFAULT 0;
 
+CREATE TABLE corrections (
+    workspace TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    audience TEXT NOT NULL,
+    person TEXT NOT NULL,
+    author TEXT NOT NULL,
+    text TEXT NOT NULL,
+    url TEXT NOT NULL,
+    message_id TEXT NOT NULL,
+    thread TEXT NOT NULL,
+    about_job TEXT REFERENCES jobs (id) ON DELETE SET NULL,
+    about_audience TEXT NOT NULL,
+    said_at DOUBLE PRECISION NOT NULL,
+    PRIMARY KEY (workspace, number)
+);
+CREATE INDEX corrections_by_audience ON corrections (audience);
+CREATE INDEX corrections_by_message ON corrections (message_id);
+CREATE INDEX corrections_by_job ON corrections (about_job);
+CREATE TABLE correction_numbers (
+    workspace TEXT PRIMARY KEY,
+    number INTEGER NOT NULL
+);
+CREATE TABLE correction_uses (
+    job_id TEXT NOT NULL REFERENCES jobs (id) ON DELETE CASCADE,
+    workspace TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    PRIMARY KEY (job_id, number)
+);
+CREATE TABLE lead_terms (
+    job_id TEXT NOT NULL REFERENCES jobs (id) ON DELETE CASCADE,
+    term TEXT NOT NULL,
+    audience TEXT NOT NULL,
+    added_at DOUBLE PRECISION NOT NULL,
+    PRIMARY KEY (job_id, term)
+);
+CREATE INDEX lead_terms_by_term ON lead_terms (term, audience, added_at);
+
 CREATE TABLE channel_settings (
     channel TEXT PRIMARY KEY,
     settings TEXT NOT NULL

@@ -15,6 +15,7 @@ from agent.budget import Budget
 from agent.checks.judge import Judge
 from agent.models import protocol
 from agent.models.protocol import Model
+from agent.reading.document import CORRECTION
 from agent.report.draft import Draft, Parsed, Part, Sentence, parse
 from agent.report.ledger import Ledger
 from agent.report.rulings import Claim, Ruling
@@ -121,10 +122,12 @@ class Reviewer:
                 state.phrases = await self._translator.phrases_in(language, state.budget)
 
     async def _uncited(self, parsed: Parsed, state: RunState) -> list[str]:
-        """Those that fit the answer best, and first one from each source."""
+        """The team's corrections. Then those that fit the answer best, and first one from each source."""
         ledger = state.ledger
         cited = {key for _, _, sentence in parsed.numbered() for key in sentence.ids}
         others = [passage for passage in ledger.passages.values() if passage.id not in cited]
+        corrections = [passage for passage in ledger.passages.values() if passage.url.startswith(CORRECTION)]
+        others = [passage for passage in others if passage not in corrections]
         if len(others) > UNCITED_PASSAGES:
             about = " ".join([state.topic, *(part.text for part in parsed.parts)])[:1000]
             # By keywords alone, since the asker is waiting. Ties keep the order in which they were ranked.
@@ -134,7 +137,7 @@ class Reviewer:
             firsts = list({passage.url: passage for passage in reversed(others)}.values())
             firsts.sort(key=lambda passage: -scores[passage])
             others = list(dict.fromkeys([*firsts[: UNCITED_PASSAGES - 2], *others]))
-        return [passage.id for passage in others[:UNCITED_PASSAGES]]
+        return [passage.id for passage in [*corrections, *others[:UNCITED_PASSAGES]]]
 
 
 def _says_something(part: Part, sentence: Sentence) -> bool:

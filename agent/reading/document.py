@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from agent.audience import Audience
 
 THREAD = "thread:messages"  # the address of the conversation itself
+CORRECTION = "correction:"  # opens the address of a standing correction
 CHANNEL = "chat:"  # opens the address of a channel's history
 ABSTRACT_ONLY = "Only its abstract could be read."
 

@@ -27,6 +27,7 @@ class Source(BaseModel):
     file_hash: str = ""  # of an attachment, which the thread brings again with each later question
     supplied: bool = False  # the asker attached or linked it
     of_thread: bool = False  # its messages, or a file among them: listed if cited, and never remembered
+    about: str = ""  # what a correction was said about
     earlier: bool = False  # read for an earlier question of the thread, and not since
 
     @property

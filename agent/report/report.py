@@ -14,7 +14,9 @@ from agent.report.types import (
     Change,
     CheckedClaim,
     Citation,
+    Correction,
     Coverage,
+    EarlierResearch,
     Ending,
     Section,
     SourceSummary,
@@ -43,6 +45,8 @@ class Report(BaseModel):
     calculations: list[Calculation] = []
     changes: list[Change] = []  # only from the check of a watch; `sections` words them
     sources: list[SourceSummary] = []
+    corrections: list[Correction] = []  # the team's, where they bear on it
+    researched: EarlierResearch | None = None  # the same question, in another thread
     warnings: list[str] = []
     notices: list[str] = []  # about the run: why it quotes, why another model wrote it
     phrases: dict[str, str] = {}  # the labels, if the answer is not in English
@@ -85,7 +89,8 @@ def report_blocks(report: Report) -> list[Block]:
         if is_first
         else next((n for n, block in enumerate(body) if n and block.kind == "heading"), len(body))
     )
-    blocks = [text(report.message or ""), *body[:place], *_coverage(report), *body[place:], *_sources(report)]
+    blocks = [text(report.message or ""), *body[:place], *_coverage(report), *body[place:]]
+    blocks += [*_from_the_team(report), *_sources(report)]
     blocks.append(text("\n".join([*report.notices, summary_line(report)]), kind="small"))
     return [block for block in blocks if not isinstance(block, Text) or block.spans]
 
@@ -167,6 +172,17 @@ def _coverage(report: Report) -> Iterator[Block]:
     if report.coverage.note:
         label = Span(text=f"{say(report.phrases, Phrase.COVERAGE)}:", bold=True)
         yield Quotation(blocks=[text(label, f" {report.coverage.note}")])
+
+
+def _from_the_team(report: Report) -> Iterator[Block]:
+    phrases = report.phrases
+    phrase = Phrase.FOLLOWING if report.mode == "model" else Phrase.MIND  # quotes cannot follow anything
+    for each in report.corrections:
+        said = say(phrases, phrase, author=each.author, date=wording.day(each.said_at, phrases))
+        yield text(Span(text=said, url=each.url or None), f": “{' '.join(each.text.split())}”")
+    if earlier := report.researched:
+        said = say(phrases, Phrase.RESEARCHED, date=wording.day(earlier.at, phrases))
+        yield text(Span(text=said, url=earlier.url or None), ".")
 
 
 def _claims(report: Report) -> Iterator[Block]:

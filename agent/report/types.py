@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from agent.audience import UNKNOWN, Audience
-from agent.reading.document import Paper
+from agent.reading.document import CORRECTION, Paper
 
 Ending = Literal["answered", "needs_input", "stopped", "out_of_budget", "no_model_left"]
 ClaimVerdict = Literal["supported", "contradicted", "not_found", "unjudged"]
@@ -95,6 +95,26 @@ class SourceSummary(BaseModel):
     status: str
     reason: str | None = None
     audience: Audience = UNKNOWN
+
+
+class Correction(BaseModel):
+    """A person's own words, which they asked to have kept for later answers."""
+
+    number: int
+    author: str
+    said_at: datetime
+    text: str
+    url: str = ""  # its permalink; a slash command has none
+
+    @property
+    def address(self) -> str:
+        """As a source."""
+        return f"{CORRECTION}{self.number}"
+
+
+class EarlierResearch(BaseModel):
+    at: datetime
+    url: str = ""  # of its thread
 
 
 class Coverage(BaseModel):

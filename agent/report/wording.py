@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from enum import StrEnum
 from itertools import groupby
 from urllib.parse import quote, unquote, urlsplit
 
-from agent.reading.document import THREAD
+from agent.reading.document import CORRECTION, THREAD
 from agent.report.tree import Span
 from agent.report.types import Citation, ClaimVerdict, Statement
 
@@ -33,6 +34,9 @@ class Phrase(StrEnum):
     COST_UNKNOWN = "cost unknown"
     WRITTEN_BY = "Written by {model}. {reason}."
     WITHHELD = "Not looked up on the web, since only private sources hold this: {names}."
+    RESEARCHED = "This was researched on {date}"
+    FOLLOWING = "Following {author}'s correction of {date}"
+    MIND = "Mind {author}'s correction of {date}"
     STOPPED = "The research was stopped before it had finished."
     STOPPED_NOTICE = "Stopped."
     NOTHING_YET = "No answer had turned up by then."
@@ -84,6 +88,11 @@ SLOT = re.compile(r"\{(\w+)\}")
 def say(translations: Translations, phrase: Phrase, **values: object) -> str:
     template = translations.get(phrase.name, phrase.value)
     return SLOT.sub(lambda slot: str(values[slot[1]]), template)
+
+
+def day(moment: datetime, translations: Translations) -> str:
+    """The month is named only in English."""
+    return str(moment.date()) if translations else f"{moment.day} {moment:%B %Y}"
 
 
 def statement_words(statement: Statement) -> str:
@@ -203,7 +212,7 @@ def citation_origin(citation: Citation) -> str:
     author = "" if citation.author == citation.title else citation.author
     when = (citation.paper and citation.paper.byline) or str(citation.published or "")
     archived = f"Wayback Machine {citation.archived}" if citation.archived else ""
-    parts = ["" if citation.url == THREAD else where, author, when, archived]
+    parts = ["" if citation.url.startswith((THREAD, CORRECTION)) else where, author, when, archived]
     return ", ".join(filter(None, parts))
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from agent.baseline import Baseline
 from agent.budget import Limits
 from agent.checks.building import quoted_report, written_report
-from agent.checks.coverage import add_servers_not_heard, add_history_out_of_reach, add_sources_out_of_reach
+from agent.checks.coverage import add_history_out_of_reach, add_servers_not_heard, add_sources_out_of_reach
 from agent.checks.judge import Judge
 from agent.checks.review import Reviewer
 from agent.loop import Loop
@@ -21,7 +21,9 @@ from agent.search.ranking import Ranker
 from agent.sources import Sources
 from agent.state import RunHooks, RunState
 from agent.tasks import OutOfBudget, Task
+from agent.tasks.corrections import give_corrections, name_corrections
 from agent.tasks.fact_check import FactCheck
+from agent.tasks.leads import follow_lead
 from agent.tasks.quotes.task import QuoteMode, best_quotes
 from agent.tasks.recheck.task import Recheck
 from agent.tasks.research import DeepResearch, Explanation, Research
@@ -82,6 +84,9 @@ class Dispatcher:
         else:
             await open_supplied(files, parts.sources, parts.model, context)
             await confirm_memory(parts.sources, context)
+            if hooks.team and state.question.task != "verify":
+                await give_corrections(state, hooks.team, self.ranker)
+                await follow_lead(hooks.team, parts.sources, self.ranker, context)
         return state
 
     async def advance(self, state: RunState, hooks: RunHooks) -> RunState:
@@ -175,6 +180,8 @@ class Dispatcher:
                 report, state, await sources.history.channels() if sources.history else []
             )
             add_servers_not_heard(report, state, [server.name for server in sources.servers])
+        await name_corrections(report, state, self.ranker)
+        report.researched = state.researched
         state.budget.tick()
         report.usage = state.budget.usage.model_copy()
         report.notices += filter(None, [self.ranker.notice])

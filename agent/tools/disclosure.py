@@ -120,6 +120,7 @@ async def _private_texts(context: ToolContext) -> list[str]:
         for passage in ledger.passages.values()
         if ledger.sources[passage.url].audience != "everyone"
     ]
+    texts += [each.standing.in_context for each in state.corrections]
     hits = (hit for search in ledger.searches for hit in search.hits if hit.audience != "everyone")
     texts += [f"{unquote(hit.url)} {hit.title} {hit.snippet}" for hit in hits]
     texts += [report.markdown for report in state.earlier_reports if report.is_private]

@@ -3,7 +3,7 @@
 from urllib.parse import unquote, urldefrag, urlsplit
 
 from agent import syntax
-from agent.reading.document import CHANNEL, THREAD, Document
+from agent.reading.document import CHANNEL, CORRECTION, THREAD, Document
 from agent.report.ledger import Source
 from agent.report.wording import is_web_link
 from agent.search.provider import is_on_site
@@ -78,6 +78,8 @@ def is_too_old(document: Document | Source, state: RunState) -> bool:
 def permitted(url: str, state: RunState) -> str:
     """The URL as the run knows it. One that the model made up could carry the conversation to a stranger."""
     ledger = state.ledger
+    if url.startswith(CORRECTION):
+        raise Refusal("You have been shown all of that correction.")
     if state.is_chat_link(url):
         if url in state.closed_links or THREAD not in ledger.sources:
             raise Refusal("That chat message could not be read, and the web does not have it.")
@@ -110,6 +112,7 @@ def permitted(url: str, state: RunState) -> str:
 def _pasted(state: RunState) -> list[str]:
     question = state.question
     said = [question.text, *state.steering, *(remark.text for remark in question.remarks)]
+    said += [each.standing.correction.text for each in state.corrections]
     return syntax.links(" ".join([*said, *(report.question for report in state.earlier_reports)]))
 
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from agent.errors import InputError
 from agent.events import Reading
 from agent.fencing import fenced, neutralised
-from agent.reading.document import THREAD, Document, Passage
+from agent.reading.document import CORRECTION, THREAD, Document, Passage
 from agent.reading.excerpt import in_section, on_pages
 from agent.report.wording import counted, shortened, source_name
 from agent.search.history.stretches import stretch_around
@@ -172,6 +172,7 @@ FILE_SHARE = 0.15
 async def _thread_briefing(context: ToolContext) -> str:
     """What the model is shown of the thread before its first turn."""
     sources = [source for source in context.state.ledger.sources.values() if source.of_thread]
+    sources = [source for source in sources if not source.url.startswith(CORRECTION)]
     sources = [source for source in sources if source.url not in context.state.ledger.rejected_urls]
     lines, listed, room = [], [], context.passage_budget.chars * FILE_SHARE
     for source in sources:

@@ -116,7 +116,9 @@ class Search(Tool[SearchArguments]):
     def _as_typed(self, context: ToolContext) -> Query | None:
         """In a closed corpus, a first question is also searched for in its own words."""
         state = context.state
-        has_sources = any(not source.of_thread for source in state.ledger.sources.values())
+        has_sources = any(
+            not (each.of_thread or each.url in state.lead_urls) for each in state.ledger.sources.values()
+        )
         has_context = state.earlier_reports or has_sources or context.branch.sub_question
         if (
             not self._sources.is_closed

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from adapters.chat import Action, Click, Home, Incoming, Notice, Origin, Person, Place, Quotes, Rating
 from agent.question import Question
 from agent.report.wording import counted, price, shortened
-from bot.chat import forgetting, watching
+from bot.chat import configuring, correcting, forgetting, watching
 from bot.chat.syntax import command_words
 from bot.chat.turn import Turn
 from bot.jobs import admission, endings
@@ -36,8 +36,11 @@ stop: end the run and report what was found
 refresh: ask this thread's last question afresh
 watch weekly QUESTION: check it again and again, and speak up only when the answer changes
 watches, unwatch: list your watches, or end this thread's
+correction: TEXT: have later answers here follow it, or with workspace correction: TEXT, everywhere
+corrections, withdraw NUMBER: list the corrections in force here, or remove one
 history: your latest questions
 usage: what you have used today
+settings: this channel's instructions, language, sources, models and depth
 forget: erase your questions here, or the whole thread if you began it
 forget all: erase your questions everywhere"""
 FORGOTTEN = "I no longer have that question: it was forgotten, or has expired. Ask it again."
@@ -114,13 +117,21 @@ _COMMANDS: dict[str, Command] = {
     "forget this thread": forget,
     "forget all": forget_all,
     "watches": watching.show,
+    "corrections": correcting.show,
+    "settings": configuring.show,
 }
 # Whoever has been taken off a list can still halt and erase what is theirs.
-OPEN_TO_ALL = (stop, forget, forget_all, watching.show, watching.unwatch)
+OPEN_TO_ALL = (stop, forget, forget_all, watching.show, watching.unwatch, correcting.withdraw)
 
 
 def named(text: str) -> Command | None:
+    if configuring.is_change(text):
+        return configuring.change
     words = command_words(text)
+    if correcting.is_typed(text):
+        return correcting.keep_typed
+    if correcting.WITHDRAW.fullmatch(words):
+        return correcting.withdraw
     return watching.unwatch if watching.UNWATCH.fullmatch(words) else _COMMANDS.get(words)
 
 

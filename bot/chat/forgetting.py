@@ -8,9 +8,10 @@ from agent.report.wording import counted, shortened
 from bot.chat.turn import Turn
 from bot.messaging.origin import ChatOrigin, deletion_key, message_key, person_key
 from bot.messaging.outbox import OutboxMessage, queue_message
-from bot.team.erasure import erase_remarks, erase_said, erase_thread
+from bot.team.erasure import erase_corrections, erase_remarks, erase_said, erase_thread
 from bot.team.indexing import take_deletion
-from storage import chat_state, jobs, receipts, threads, watches
+from storage import chat_state, corrections, jobs, receipts, threads, watches
+from storage.corrections import CorrectionRecord
 from storage.jobs import JobRecord
 from storage.sql import Sql
 
@@ -23,6 +24,7 @@ def forget(turn: Turn, incoming: Incoming) -> None:
     known = jobs.all_in_thread(sql, place.key)
     own = [job for job in known if job.person == person]
     erase_said(turn, place.platform, place, incoming.person.id)
+    _erase_corrections(turn, [each for each in corrections.said_in(sql, place.key) if each.person == person])
     readers = threads.jobs_in_or_from(sql, place.key, place.model_dump_json())
     if not known:
         erase_remarks(turn, readers, _said_by(incoming, own))
@@ -54,6 +56,7 @@ def forget_all(turn: Turn, incoming: Incoming) -> None:
     sql, person = turn.sql, person_key(incoming)
     own = jobs.all_of_person(sql, person)
     watched = jobs.watched_by(sql, person)
+    _erase_corrections(turn, corrections.of_person(sql, person))
     for thread in {job.thread for job in own + watched}:
         _erase_jobs(turn, thread, [job for job in own if job.thread == thread], person)
     turn.forgot |= jobs.remove_ratings(sql, person)
@@ -91,6 +94,12 @@ def _erase_jobs(turn: Turn, thread: str, erased: list[JobRecord], person: str | 
             question = shortened(watched.question.text, 100)
             said = f"I no longer watch “{question}”: the watch ended because I was asked to forget."
             queue_message(sql, place, Notice(text=said if person else _WATCH_DELETED))
+
+
+def _erase_corrections(turn: Turn, own: list[CorrectionRecord]) -> None:
+    if own:
+        erase_corrections(turn, own)
+        turn.tell(f"I have withdrawn {counted(len(own), 'correction')} of yours.")
 
 
 def _erase_notices(sql: Sql, thread: str, questions: set[str]) -> None:

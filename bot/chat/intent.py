@@ -19,7 +19,7 @@ from bot.chat.syntax import count_words, has_question_mark
 
 log = logging.getLogger(__name__)
 
-Wants = Literal["nothing", "question", "steer", "stop", "watch", "usage", "help"]
+Wants = Literal["nothing", "question", "steer", "correction", "stop", "watch", "usage", "help"]
 
 TIMEOUT_SECONDS = 8.0
 SHOWN_LENGTH = 4000
@@ -32,7 +32,10 @@ Reply with one JSON object and nothing else. "wants" is one of:
 the last answer, a wish to have it reworded, converted or summarised, and a reply to what the bot asked.
 - "nothing": thanks, reactions, remarks, the writer's own plans, and whatever is meant for colleagues, \
 such as questions about their time, opinions or decisions.
-- "steer": only while the bot is working: a correction, limit or addition for that work.
+- "steer": only while the bot is working: a change, limit or addition for that work.
+- "correction": the writer's own words tell the bot something that should hold for later answers too: that \
+a source, rule or fact is outdated or wrong, and what to go by instead. It is kept and shown to colleagues, so \
+not a doubt, a question, "source 2 is wrong", what the writer had meant to ask, or a wish for this answer alone.
 - "stop": the writer calls off the bot's work.
 - "watch": to be told later when something changes, or to have it checked again and again.
 - "usage": the writer's own use of this bot: its questions, cost or limits.
@@ -43,7 +46,8 @@ Add these keys only where they apply:
 - "new_topic": true if a question leaves the subject of the earlier question.
 - "question": if some words only ask for privacy or announce a new topic, the rest of the message, copied \
 exactly. For "watch", what to check, as a question in the writer's language. In both cases "" if the earlier \
-question is meant.
+question is meant. For "correction", any question that the message also asks, copied exactly.
+- "everywhere": for "correction", true only if the writer clearly wants it for the whole workspace or company.
 - "schedule": for "watch", only if the writer says how often. In English, like "daily", "weekly", "monthly", \
 "every 6 hours", "weekdays at 8:30" or "every Monday at 9am".
 
@@ -91,6 +95,7 @@ class Intent(BaseModel):
     new_topic: bool | None = False
     question: str | None = None  # None: the whole message. Empty: the thread's latest.
     schedule: str | None = None
+    everywhere: bool | None = False
 
 
 @dataclass(frozen=True)
@@ -138,7 +143,7 @@ def bounded(intent: Intent, situation: Situation) -> Intent:
     elif is_idle and kind == "thread":
         wants = "nothing"
     is_invented = wants != "watch" and question and question not in situation.text
-    is_cut = wants != "watch" and not (intent.private or intent.new_topic)
+    is_cut = wants not in ("watch", "correction") and not (intent.private or intent.new_topic)
     is_lost = question == "" and not (situation.earlier_question and (wants == "watch" or intent.private))
     question = None if is_invented or is_cut or is_lost else question
     return intent.model_copy(update={"wants": wants, "question": question})

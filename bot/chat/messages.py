@@ -2,19 +2,20 @@
 
 from adapters.chat import Attachment, EarlierMessage, Incoming, Notice
 from adapters.jobs import Busy
+from agent.errors import InputError
 from agent.question import MAX_QUESTION_LENGTH, Question, checked_question
 from agent.report.wording import shortened
-from bot.chat import commands, syntax, watching
+from bot.chat import commands, correcting, syntax, watching
 from bot.chat.intent import Intent, Situation, by_signs
 from bot.chat.syntax import Request
 from bot.chat.turn import Turn
 from bot.jobs.admission import admit
 from bot.messaging import access
-from bot.messaging.origin import ChatOrigin, person_key, receipt_key
+from bot.messaging.origin import ChatOrigin, channel_key, person_key, receipt_key
 from bot.messaging.outbox import queue_message
 from bot.watches.outcomes import is_watchable
 from bot.watches.schedule import Schedule, split_schedule
-from storage import chat_state, jobs, receipts, runs
+from storage import channel_settings, chat_state, jobs, receipts, runs
 from storage.chat_state import Waiting
 from storage.jobs import JobRecord
 from storage.sql import Sql
@@ -70,6 +71,8 @@ def act(turn: Turn, incoming: Incoming, intent: Intent | None, above: str = "") 
         commands.stop_jobs(turn, incoming)
     elif intent.wants == "usage":
         commands.usage(turn, incoming)
+    elif intent.wants == "correction":
+        _correct(turn, incoming, intent)
     else:
         _ask(turn, incoming, intent)
 
@@ -180,6 +183,24 @@ def _name_the_command(turn: Turn, incoming: Incoming) -> None:
         turn.tell(f"I take that as a question. For the command, write only /{turn.settings.command} {first}.")
 
 
+def _correct(turn: Turn, incoming: Incoming, intent: Intent) -> None:
+    """One that cannot be kept still counts for this thread."""
+    everywhere, private = bool(intent.everywhere), bool(intent.private)
+    try:
+        correcting.keep(
+            turn,
+            incoming,
+            incoming.text,
+            everywhere=everywhere,
+            private=private,
+            question=intent.question or "",
+        )
+    except InputError as refusal:
+        turn.tell(str(refusal))
+        if intent.question or jobs.in_thread(turn.sql, incoming.place.key, 1):
+            _ask(turn, incoming, Intent(wants="steer", private=private))
+
+
 def _ask(turn: Turn, incoming: Incoming, intent: Intent) -> None:
     earlier = jobs.in_thread(turn.sql, incoming.place.key)
     schedule, request = _request(incoming, intent)
@@ -201,9 +222,11 @@ def _ask(turn: Turn, incoming: Incoming, intent: Intent) -> None:
     may_steer = intent.wants == "steer" and is_plain and text != syntax.REFRESH
     if may_steer and _steers(turn, incoming, earlier, text):
         return
+    begins_deep = channel_settings.get(turn.sql, channel_key(incoming.place)).depth == "deep"
+    is_deep = request.deep or (begins_deep and (intent.new_topic or not earlier))
     question = Question(
         text=text,
-        task="verify" if incoming.kind == "verify" else "deep" if request.deep else "research",
+        task="verify" if incoming.kind == "verify" else "deep" if is_deep else "research",
         is_new_topic=bool(intent.new_topic and earlier),
         use_corpus=access.may_use_corpus(turn.settings, incoming),
     )

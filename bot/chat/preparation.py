@@ -1,4 +1,4 @@
-"""Gets a recorded question ready to run: opens its thread, and fetches its context and its files."""
+"""Gets a recorded question ready to run: opens its thread, fetches its context, and sets its reach."""
 
 import asyncio
 import logging
@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from adapters.chat import MAX_EARLIER, Attachment, Chat, ChatError, EarlierMessage, Incoming, Place
+from agent.audience import Reach
 from agent.question import File, Remark
 from agent.report.wording import counted
 from agent.syntax import links
@@ -15,6 +16,8 @@ from bot.jobs import endings
 from bot.jobs.worker import WORK, Worker
 from bot.messaging.calls import retry_chat, send_private, sentence
 from bot.messaging.origin import ChatOrigin, deletion_key
+from bot.settings import Settings
+from bot.team import reach
 from storage import jobs, receipts, runs, threads, watches
 from storage.jobs import JobRecord
 from storage.sql import Sql
@@ -56,13 +59,17 @@ async def open_place(worker: Worker, chat: Chat, job: JobRecord) -> Place | None
         )
         worker.signals.ring(WORK)
         return None
+    asked.link = chat.link(asked.place)
     return asked.place if await worker.persist(_move, job.id, asked, asked.place) else None
 
 
 async def prepare(worker: Worker, chat: Chat, job: JobRecord) -> None:
     if job.ready or job.over:
         return
-    await worker.persist(_make_ready, job.id, await _gather(worker, chat, job))
+    found, allowed = await asyncio.gather(
+        _gather(worker, chat, job), reach.of_readers(worker, chat, ChatOrigin.of(job))
+    )
+    await worker.persist(_make_ready, worker.settings, job.id, found, allowed)
     worker.signals.ring(WORK)
 
 
@@ -90,7 +97,7 @@ def _move(sql: Sql, job_id: str, asked: ChatOrigin, place: Place) -> bool:
     return jobs.update(sql, job_id, thread=place.key, origin=asked.model_dump_json())
 
 
-def _make_ready(sql: Sql, job_id: str, found: ChatSources) -> None:
+def _make_ready(sql: Sql, settings: Settings, job_id: str, found: ChatSources, allowed: Reach) -> None:
     job = jobs.get(sql, job_id)
     if job is None or job.over or job.ready:
         return
@@ -106,6 +113,7 @@ def _make_ready(sql: Sql, job_id: str, found: ChatSources) -> None:
             watcher = ChatOrigin.model_validate_json(watch.origin)
             watcher.incoming.quoted = []
             watches.update(sql, watch.id, origin=watcher.model_dump_json())
+    job.question = reach.confined(sql, settings, asked, job.question, allowed)
     threads.save_remarks(sql, job, list(said.values()))
     runs.add_files(sql, job_id, [file for file in found.files if file.posted_in not in deleted_urls])
     jobs.update(sql, job_id, origin=asked.model_dump_json(), ready=True)

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from agent.baseline import Baseline
 from agent.report.report import Report
 from agent.report.types import Coverage
 from agent.state import RunState
 from agent.syntax import is_refresh
+from agent.team_memory import TeamMemory
 from bot.settings import Settings
 from storage import jobs, runs, spending, threads
 from storage.jobs import JobRecord, Status
@@ -24,6 +26,8 @@ class Hooks:
     on_report: Callable[[Sql, JobRecord, RunState], None]
     on_end: Callable[[Sql, JobRecord, Report | None, str | None], None]  # with the report, or the error
     on_unheard: Callable[[Sql, Settings, JobRecord, list[str]], None]  # steering that came too late
+    # Outside any transaction. It takes the `Worker`, which stands above this module.
+    team_memory: Callable[[Any, JobRecord], TeamMemory | None] = lambda worker, job: None
 
 
 def finish(sql: Sql, job: JobRecord, state: RunState, report: Report, hooks: Hooks) -> None:

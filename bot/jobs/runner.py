@@ -45,7 +45,13 @@ class _Attempt:
         self._stopping = job.stopping
         self._events: list[Event] = []
         history = JobHistory(worker, job) if job.question.reach.channels else None
-        self._run_hooks = RunHooks(_JobShelf(worker, job.thread, self._own), self._emit, self._save, history)
+        self._run_hooks = RunHooks(
+            _JobShelf(worker, job.thread, self._own),
+            self._emit,
+            self._save,
+            history,
+            worker.hooks.team_memory(worker, job),
+        )
 
     @property
     def over(self) -> bool:

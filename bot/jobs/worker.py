@@ -11,7 +11,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from bot.jobs.endings import Hooks
 from bot.jobs.heartbeat import BEAT_SECONDS, Heartbeat
 from bot.settings import Settings, database_url
-from storage import documents, jobs, receipts, spending, threads
+from storage import corrections, documents, jobs, receipts, spending, threads
 from storage.documents import StoredPageCache
 from storage.spending import DAY
 from storage.sql import Sql, StoreError
@@ -179,7 +179,8 @@ async def expire(store: Store, settings: Settings) -> None:
     idle = await store.read(threads.idle, seconds)
     for thread in idle:  # one by one, so that questions need not wait behind all of it
         await store.write(_forget_if_idle, thread, seconds)
-    if await store.write(documents.expire_cache, seconds) or idle:
+    had_corrections = await store.write(corrections.expire, seconds)
+    if await store.write(documents.expire_cache, seconds) or idle or had_corrections:
         await store.scrub()
 
 

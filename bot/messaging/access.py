@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 
-from adapters.chat import Origin
+from adapters.chat import Origin, Person
 from bot.messaging.origin import ChatOrigin, person_key
 from bot.settings import Settings
 from storage import chat_state, jobs
@@ -28,6 +28,11 @@ def refusal(sql: Sql, settings: Settings, origin: Origin) -> str | None:
     return None
 
 
+def is_admin(settings: Settings, person: Person) -> bool:
+    """An outsider may be an admin of their own workspace."""
+    return person.id in settings.admins or (person.admin and person.is_full_member)
+
+
 def may_use_corpus(settings: Settings, origin: Origin) -> bool:
     """Its audience is the full members of the operator's workspaces, or else the channels that they list."""
     if settings.corpus_channels:
@@ -45,6 +50,11 @@ def evidence_refusal(sql: Sql, settings: Settings, origin: Origin, job: JobRecor
             "That evidence may quote documents that are for full members only",
             f"adds {origin.place.channel} to FOOTNOTE_CORPUS_CHANNELS",
         )
+    reach = job.question.reach
+    if not origin.person.is_full_member and (
+        set(reach.channels) - {origin.place.channel} or reach.among_members
+    ):
+        return "That evidence may quote the team's own chat or tools, which are for full members only."
     return None
 
 

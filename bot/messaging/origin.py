@@ -13,6 +13,7 @@ class ChatOrigin(BaseModel):
     repeats: bool = False  # an earlier question, by a button or `refresh`, so it needs no more remarks
     first_id: str = ""  # of the message that asked, once a button's press has taken its place in `incoming`
     place: Place | None = None  # where it is answered, once that thread is open
+    link: str = ""  # to that thread
 
     @classmethod
     def of(cls, job: JobRecord) -> "ChatOrigin":
@@ -53,6 +54,10 @@ def person_key(origin: Origin) -> str:
 
 def workspace_key(place: Place) -> str:
     return f"{place.platform}:{place.workspace}"
+
+
+def channel_key(place: Place) -> str:
+    return f"{workspace_key(place)}:{place.channel}"
 
 
 def receipt_key(origin: Origin) -> str:

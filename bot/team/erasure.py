@@ -10,7 +10,8 @@ from agent.report.erasure import without
 from bot.jobs.worker import HISTORY, WORK, Worker
 from bot.messaging.origin import ChatOrigin
 from bot.messaging.outbox import OutboxMessage
-from storage import chat_state, history, history_channels, jobs, threads
+from storage import chat_state, corrections, history, history_channels, jobs, threads
+from storage.corrections import CorrectionRecord
 from storage.history_channels import StoredChannel
 from storage.jobs import JobRecord
 from storage.sql import Sql
@@ -43,6 +44,7 @@ async def transact(
 
 def erase_message(transaction: Transaction, platform: str, message_id: str) -> None:
     sql = transaction.sql
+    erase_corrections(transaction, corrections.made_by_message(sql, platform, message_id))
     _erase_remarks_of(transaction, platform, [message_id])
     _erase_shown(transaction, "message_id = ?", message_id)
     if indexed := history.where(sql, "message_id = ?", message_id):
@@ -75,6 +77,11 @@ def erase_thread(transaction: Transaction, place: Place, link: str) -> None:
     _erase_shown(transaction, condition, *values)
     history.condemn(sql, condition, *values)
     transaction.forgot |= history.purge(sql)
+
+
+def erase_corrections(transaction: Transaction, records: list[CorrectionRecord]) -> None:
+    _erase_copies(transaction, corrections.remove(transaction.sql, records))
+    transaction.forgot |= bool(records)
 
 
 def erase_unseen(transaction: Transaction, channel: StoredChannel, since: float) -> None:

@@ -99,7 +99,11 @@ class QuoteMode(Task):
         is_at_hand = best and (
             not choosing.has_steps(best) if best.source.supplied else options[1:] and not state.refresh
         )
-        if not is_at_hand or state.question.task == "deep":
+        corrections = [each.standing.correction.text for each in state.corrections if each.bears]
+        if not is_at_hand or corrections or state.question.task == "deep":
+            held += [each for each in state.ledger.passages.values() if each.url in state.lead_urls]
+            for said_since in corrections:
+                held += await self._search(f"{options[-1].text} {said_since}", PASSAGES, context)
             for asked in options:
                 matcher.found[asked] = await self._search(asked.text, PASSAGES, context)
                 held += matcher.found[asked]

@@ -1,5 +1,7 @@
 """Discord as a `Chat`, and where an answer goes."""
 
+import asyncio
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from uuid import uuid4
 
@@ -8,8 +10,10 @@ import discord
 from adapters.chat import (
     Answer,
     Attachment,
+    Channel,
     ChatError,
     EarlierMessage,
+    HistoryPage,
     Inbox,
     Incoming,
     Notice,
@@ -21,11 +25,15 @@ from adapters.chat import (
     Quotes,
     TryLater,
 )
-from adapters.discord import api, history, outbound
+from adapters.discord import api, outbound
 from adapters.discord.api import chat_errors, download_file
+from adapters.discord.channels import history_faults, readable, showable
 from adapters.discord.connection import Connection, application_faults, server_faults, signed_in
+from adapters.discord.history import earlier_messages, linked_messages
 from adapters.discord.inbound import MENTION_ME, Listener
+from adapters.discord.members import NO_SERVER
 from adapters.discord.messages import PLATFORM, direct_place, place_in_server
+from adapters.discord.pages import history_page
 from adapters.discord.render import Post, echo, render, thread_name
 from agent.errors import InputError
 
@@ -38,8 +46,13 @@ class DiscordChat:
     platform = PLATFORM
     seconds_between_edits = 1.5
     edits_per_minute = 600  # a fifth of the 50 requests a second that a bot has in all
+    seconds_between_pages = 0.5  # of history, in all channels together
 
-    def __init__(self, *, token: str, command: str = "research") -> None:
+    def __init__(
+        self, *, token: str, command: str = "research", history_channels: Collection[str] = ()
+    ) -> None:
+        self._history_channels = history_channels  # for `diagnose`, which has no inbox
+        self._paging = asyncio.Lock()
         self._token = token
         self._command = command
         self._connection = Connection(token, command)
@@ -59,7 +72,8 @@ class DiscordChat:
         """Each fault of the set-up, with its fix. Needs no `connect`."""
         try:
             async with signed_in(self._token) as client:
-                return application_faults(client) + await server_faults(client)
+                faults = application_faults(client) + await server_faults(client)
+                return faults + await history_faults(client, self._history_channels)
         except (InputError, ChatError) as error:
             return [str(error)]
 
@@ -69,11 +83,40 @@ class DiscordChat:
 
     async def earlier_messages(self, incoming: Incoming) -> list[EarlierMessage]:
         async with chat_errors():
-            return await history.earlier_messages(self._connection.listener, incoming)
+            return await earlier_messages(self._connection.listener, incoming)
 
     async def linked_messages(self, incoming: Incoming, url: str) -> list[EarlierMessage] | None:
         async with chat_errors():
-            return await history.linked_messages(self._connection.listener, incoming, url)
+            return await linked_messages(self._connection.listener, incoming, url)
+
+    async def channels(self, ids: Collection[str]) -> list[Channel]:
+        async with chat_errors():
+            return await readable(self._connection.listener, ids)
+
+    async def history(self, channel: Channel, cursor: str = "") -> HistoryPage:
+        async with self._paging:
+            await asyncio.sleep(self.seconds_between_pages)
+        async with chat_errors():
+            return await history_page(self._connection.listener, channel, cursor)
+
+    async def showable(
+        self, channels: Sequence[Channel], asker: Person, place: Place | None
+    ) -> list[Channel]:
+        if self.problem():
+            return []
+        return await showable(self._connection.listener, channels, asker, place)
+
+    def link(self, place: Place) -> str:
+        server = "@me" if self._is_direct(place) else place.workspace
+        return f"https://discord.com/channels/{server}/{place.thread or place.channel}"
+
+    def _is_direct(self, place: Place) -> bool:
+        """A DM's place names a server too, but that server has no such channel."""
+        if place.thread or place.workspace == NO_SERVER or self.problem():
+            return place.workspace == NO_SERVER
+        client = self._connection.listener
+        is_in_server = isinstance(client.get_channel(int(place.channel)), discord.abc.GuildChannel)
+        return client.knows_server(place) and not is_in_server
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
         return await download_file(attachment, max_bytes)
@@ -86,6 +129,9 @@ class DiscordChat:
         if not client.connected.is_set():
             raise TryLater("Discord has not named my servers yet.")
         return await client.members.person_now(place.workspace, person)
+
+    async def has_only_members(self, place: Place, asker: Person) -> bool:
+        return asker.is_full_member  # a server has no guests
 
     async def is_shared(self, place: Place) -> bool:
         return False  # a channel belongs to one server

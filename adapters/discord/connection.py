@@ -10,8 +10,10 @@ from discord.backoff import ExponentialBackoff
 
 from adapters.chat import ChatError, Inbox, TryLater
 from adapters.discord.api import chat_errors
+from adapters.discord.channels import history_faults
 from adapters.discord.inbound import Listener
 from adapters.discord.invite import PERMISSIONS, WRONG_TOKEN, application_invite_link, bare_token
+from adapters.discord.messages import has_content_intent
 from adapters.proxy import Connector
 from agent.errors import InputError
 
@@ -74,7 +76,9 @@ class Connection:
         # Asking for an intent that is off gets the connection closed, so first see what the application has.
         async with signed_in(self._token) as probe:
             notices = application_faults(probe)
-            listener = Listener(inbox, self._command, reads_content=may_read_content(probe))
+            notices += await history_faults(probe, inbox.history_channels)
+            reads_content = has_content_intent(probe.application_flags)
+            listener = Listener(inbox, self._command, reads_content=reads_content)
             self._pause = await _pause_before_session(probe)
         try:
             async with chat_errors():
@@ -156,14 +160,9 @@ async def signed_in(token: str) -> AsyncIterator[discord.Client]:
         yield client
 
 
-def may_read_content(client: discord.Client) -> bool:
-    flags = client.application_flags
-    return flags.gateway_message_content or flags.gateway_message_content_limited
-
-
 def application_faults(client: discord.Client) -> list[str]:
     faults = []
-    if not may_read_content(client):
+    if not has_content_intent(client.application_flags):
         faults.append(
             "Follow-ups without a mention, and reading earlier or linked messages, are off: turn on Message "
             "Content Intent on the Bot page of Discord's developer portal, then restart. If the bot's "

@@ -8,10 +8,11 @@ from datetime import timedelta
 import discord
 from discord import app_commands
 
-from adapters.chat import BUTTON_LABELS, ChatError, Click, Inbox, Incoming, Origin, Person, Place, Rating
+from adapters.chat import BUTTON_LABELS, ChatError, Click, Inbox, Incoming, Origin, Place, Rating
 from adapters.discord import outbound
 from adapters.discord.api import chat_errors, raise_long_waits
-from adapters.discord.members import NO_SERVER, Members, to_person
+from adapters.discord.changes import ChangeListener, may_be_private_thread
+from adapters.discord.members import NO_SERVER, to_person
 from adapters.discord.messages import (
     all_files,
     attachments,
@@ -26,7 +27,6 @@ from adapters.discord.messages import (
 )
 from adapters.discord.outbound import OpenInteractions
 from adapters.discord.render import BAD, GOOD, REASON, Post, parse_custom_id, reason_form, reason_in
-from adapters.proxy import Connector
 
 FACT_CHECK = "Fact-check"
 UNSEEN_EDIT_AGE = timedelta(days=1)  # an older question may have been answered and forgotten
@@ -37,16 +37,11 @@ MENTION_ME = Post(
 )
 
 
-class Listener(discord.Client):
+class Listener(ChangeListener):
     def __init__(self, inbox: Inbox, command: str, *, reads_content: bool) -> None:
-        super().__init__(
-            intents=discord.Intents(guilds=True, messages=True, message_content=reads_content),
-            allowed_mentions=discord.AllowedMentions.none(),
-            connector=Connector(),
-        )
+        super().__init__(inbox, reads_content=reads_content)
         raise_long_waits(self.http)
         self.interactions = OpenInteractions()
-        self.members = Members(self, inbox)
         self.connected = asyncio.Event()
         self.tree = app_commands.CommandTree(
             self,
@@ -56,12 +51,6 @@ class Listener(discord.Client):
         description = "Research a question and answer with checked sources"
         self.tree.add_command(app_commands.Command(name=command, description=description, callback=self._ask))
         self.tree.add_command(app_commands.ContextMenu(name=FACT_CHECK, callback=self._fact_check))
-        self._inbox = inbox
-
-    @property
-    def me(self) -> int:
-        assert self.user is not None
-        return self.user.id
 
     def knows_server(self, place: Place) -> bool:
         """Channels and permissions arrive shortly after connecting, when a resumed job may need them."""
@@ -74,9 +63,6 @@ class Listener(discord.Client):
         finally:
             self.connected.set()
 
-    async def on_guild_join(self, guild: discord.Guild) -> None:
-        await self.members.served()
-
     async def on_resumed(self) -> None:
         self.connected.set()
 
@@ -84,16 +70,31 @@ class Listener(discord.Client):
         self.connected.clear()
 
     async def on_message(self, message: discord.Message) -> None:
+        self.dispatch("said", message)  # in a task of its own, so that no question waits for the index
+        await super().on_message(message)
+
+    async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
+        """Previews and pins come as edits too. The bot knows a question that it has had by its id."""
+        await super().on_raw_message_edit(event)
+        message, before = event.message, event.cached_message
+        if not (message.guild and message.edited_at and calls(message, self.me)):
+            return
+        is_recent = discord.utils.utcnow() - message.created_at < UNSEEN_EDIT_AGE
+        is_new = not calls(before, self.me) if before else is_recent
+        if is_new:
+            await self.on_said(message)
+
+    async def on_said(self, message: discord.Message) -> None:
         if not is_from_person(message):
             return
         try:
-            place, sender = await self._locate(message.guild, message.channel, message.author)
+            origin = await self._origin(message.id, message.guild, message.channel, message.author)
         except Exception:
             if message.guild is None or calls(message, self.me):
                 here = direct_place(message.channel.id, NO_SERVER)
                 await self.remark(here, NOT_TAKEN, str(message.id))
             raise
-        incoming = to_incoming(message, place, sender, self.me)
+        incoming, place = to_incoming(message, origin, self.me), origin.place
         is_readable = bool(message.content or incoming.text or incoming.attachments or incoming.quoted)
         if incoming.kind == "mention" and not is_readable and not self.intents.message_content:
             await self.remark(place, MENTION_ME, incoming.id)
@@ -104,31 +105,6 @@ class Listener(discord.Client):
                 if incoming.kind != "thread":  # Discord never delivers it again
                     await self.remark(place, NOT_TAKEN, incoming.id)
                 raise
-
-    async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
-        """Previews and pins come as edits too. The bot knows a question that it has had by its id."""
-        message, before = event.message, event.cached_message
-        if not (message.guild and message.edited_at and calls(message, self.me)):
-            return
-        is_recent = discord.utils.utcnow() - message.created_at < UNSEEN_EDIT_AGE
-        is_new = not calls(before, self.me) if before else is_recent
-        if is_new:
-            await self.on_message(message)
-
-    async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
-        await self._deleted(event.guild_id, event.channel_id, [event.message_id])
-
-    async def on_raw_bulk_message_delete(self, event: discord.RawBulkMessageDeleteEvent) -> None:
-        await self._deleted(event.guild_id, event.channel_id, sorted(event.message_ids))
-
-    async def on_raw_thread_delete(self, event: discord.RawThreadDeleteEvent) -> None:
-        """Discord names none of its messages. The one that it hung from has its id."""
-        place = direct_place(event.parent_id, str(event.guild_id))
-        place = place.model_copy(update={"thread": str(event.thread_id)})
-        heard = {message.id for message in self.cached_messages if message.channel.id == event.thread_id}
-        if place.workspace in await self.members.served():
-            for message_id in sorted({event.thread_id, *heard}):
-                await self._inbox.deleted(place, str(message_id))
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
         name, job_id = parse_custom_id(interaction.data or {})
@@ -180,47 +156,31 @@ class Listener(discord.Client):
         opened = self.interactions.begin(interaction)
         await opened.acknowledge(form)
         try:
-            place, sender = await self._locate(interaction.guild, interaction.channel, interaction.user)
-            yield Origin(id=str(interaction.id), place=place, person=sender)
+            yield await self._origin(interaction.id, interaction.guild, interaction.channel, interaction.user)
         except Exception:
             await opened.reply(NOT_TAKEN)
             raise
         finally:
             await opened.finish()
 
-    async def _locate(
+    async def _origin(
         self,
+        event_id: int,
         guild: discord.Guild | None,
         channel: discord.abc.Snowflake | None,
         user: discord.User | discord.Member,
-    ) -> tuple[Place, Person]:
+    ) -> Origin:
         assert channel is not None
         if guild is None:
             workspace, person = await self.members.in_direct(user)
-            return direct_place(channel.id, workspace), person
+            return Origin(id=str(event_id), place=direct_place(channel.id, workspace), person=person)
         person = to_person(user)
         # A server can install the commands without the bot, even while the bot is in none.
         person.stranger = not await self.members.served()
-        return place_in_server(guild.id, await self._described(channel)), person
-
-    async def _described(self, channel: discord.abc.Snowflake) -> discord.abc.Snowflake:
-        """A thread that was archived when we connected is only an id. Failing this, it is a channel."""
-        if isinstance(channel, discord.PartialMessageable):
-            with suppress(ChatError):
-                async with chat_errors():
-                    return await self.fetch_channel(channel.id)
-        return channel
-
-    async def _deleted(self, guild_id: int | None, channel_id: int, message_ids: list[int]) -> None:
-        unknown = self.get_partial_messageable(channel_id)
-        if guild_id is None:
-            user = getattr(await self._described(unknown), "recipient", None)
-            workspace = (await self.members.in_direct(user))[0] if user else NO_SERVER
-            place = direct_place(channel_id, workspace)
-        elif str(guild_id) in await self.members.served():
-            channel = await self._described(self.get_channel(channel_id) or unknown)
-            place = place_in_server(guild_id, channel)
-        else:
-            return
-        for message_id in message_ids:
-            await self._inbox.deleted(place, str(message_id))
+        channel = await self._described(channel)
+        return Origin(
+            id=str(event_id),
+            place=place_in_server(guild.id, channel),
+            person=person,
+            in_private_thread=may_be_private_thread(channel),
+        )

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import discord
 
-from adapters.chat import Attachment, ChatError, EarlierMessage, Incoming, Person, Place
+from adapters.chat import Attachment, ChannelMessage, ChatError, EarlierMessage, Incoming, Origin, Place
 from adapters.discord.api import download_file
 from agent.question import MAX_QUESTION_LENGTH
 
@@ -30,6 +30,10 @@ def direct_place(channel_id: int, workspace: str) -> Place:
     return Place(platform=PLATFORM, workspace=workspace, channel=str(channel_id))
 
 
+def has_content_intent(flags: discord.ApplicationFlags) -> bool:
+    return flags.gateway_message_content or flags.gateway_message_content_limited
+
+
 def is_from_person(message: discord.Message) -> bool:
     is_written = message.type in (discord.MessageType.default, discord.MessageType.reply)
     return is_written and not (message.author.bot or message.author.system or message.webhook_id)
@@ -47,7 +51,7 @@ def calls(message: discord.Message, me: int) -> bool:
     return bool(named & own_ids(message.guild, me)) or (target is not None and target.author.id == me)
 
 
-def to_incoming(message: discord.Message, place: Place, sender: Person, me: int) -> Incoming:
+def to_incoming(message: discord.Message, origin: Origin, me: int) -> Incoming:
     target = replied_to(message)
     others = {each.id for each in (*message.mentions, *message.role_mentions)}
     quoted = []
@@ -61,9 +65,7 @@ def to_incoming(message: discord.Message, place: Place, sender: Person, me: int)
             _earlier_message(message, text).model_copy(update={"author": forwarder, "attachments": files})
         )
     return Incoming(
-        id=str(message.id),
-        place=place,
-        person=sender,
+        **dict(origin),
         kind="direct" if message.guild is None else "mention" if calls(message, me) else "thread",
         text=own_text(message, me),
         attachments=attachments(message.attachments),
@@ -93,14 +95,23 @@ async def with_overflow(asked: Incoming, guild: discord.Guild | None, me: int) -
 
 def to_earlier_messages(messages: Iterable[discord.Message], me: int) -> list[EarlierMessage]:
     """Leaves out Discord's own notices, and messages with nothing to read."""
-    found = []
-    for message in messages:
-        forwarded = forwarded_text(message, me)
-        parts = [_post_title(message), own_text(message, me), forwarded and f"Forwarded: {forwarded}"]
-        remark = _earlier_message(message, "\n".join(filter(None, parts)))
-        if (remark.text or remark.attachments) and not message.is_system():
-            found.append(remark)
-    return found
+    return list(filter(None, (_readable(each, _post_title(each), me) for each in messages)))
+
+
+def to_channel_message(message: discord.Message, place: Place, title: str, me: int) -> ChannelMessage | None:
+    """None also for the bot's own, and questions to it. `title` is that of the thread that holds it."""
+    if message.author.id == me or (is_from_person(message) and calls(message, me)):
+        return None
+    said = _readable(message, title if str(message.id) == place.thread else "", me)
+    thread = place.thread or (str(message.id) if message.flags.has_thread else "")
+    return said and ChannelMessage(**dict(said), thread=thread, edited_at=message.edited_at)
+
+
+def _readable(message: discord.Message, title: str, me: int) -> EarlierMessage | None:
+    forwarded = forwarded_text(message, me)
+    parts = [title, own_text(message, me), forwarded and f"Forwarded: {forwarded}"]
+    remark = _earlier_message(message, "\n".join(filter(None, parts)))
+    return remark if (remark.text or remark.attachments) and not message.is_system() else None
 
 
 def _earlier_message(message: discord.Message, text: str) -> EarlierMessage:

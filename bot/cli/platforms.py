@@ -42,7 +42,7 @@ def _slack(settings: Settings, token: str) -> Chat:
 def _discord(settings: Settings, token: str) -> Chat:
     from adapters.discord.chat import DiscordChat
 
-    return DiscordChat(token=token, command=settings.command)
+    return DiscordChat(token=token, command=settings.command, history_channels=settings.history_channels)
 
 
 _PLATFORMS = {"slack": ("slack_bot_token", _slack), "discord": ("discord_bot_token", _discord)}

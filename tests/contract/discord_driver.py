@@ -47,7 +47,8 @@ class DiscordDriver:
         )
         for person in self.people.values():
             self.backend.guilds[self.guild.id].members[person.id].role_ids.append(staff.id)
-        roles[self.guild.id].permissions = 0
+        reading = discord.Permissions(view_channel=True, read_message_history=True)
+        roles[self.guild.id].permissions = reading.value  # so that the channels are public
         own = next(role for role in roles.values() if role.managed)
         own.permissions = sum(PERMISSIONS.values())
         return own
@@ -56,7 +57,9 @@ class DiscordDriver:
         return str(self.people[who].id)
 
     def new_chat(self, roles=()):
-        return DiscordChat(token=self.server.token)
+        chat = DiscordChat(token=self.server.token)
+        chat.seconds_between_pages = 0
+        return chat
 
     async def dm(self, who):
         return Spot(str(self.people[who].user.dm_channel.id))
@@ -94,9 +97,9 @@ class DiscordDriver:
     def post(self, spot, by, **fields):
         return Said(str(self.backend.create_message(self.id_of(spot), self.people[by].id, **fields).id), spot)
 
-    def forum_post(self, title, text):
+    def forum_post(self, title, text, forum=None):
         """Its first message has the post's own id."""
-        forum, ann = self.guild.create_forum_channel("help").id, self.people["ann"].id
+        forum, ann = forum or self.guild.create_forum_channel("help").id, self.people["ann"].id
         thread = self.backend.create_thread(forum, title, ann, broadcast=False)
         self.backend.announce_thread_create(thread)
         message = self.backend.prepare_message(thread.id, ann, text)
@@ -133,6 +136,7 @@ class DiscordDriver:
 
     async def edit(self, said, text, *, mention=False):
         start = f"<@{self.server.me}> " if mention else re.match(r"(<@\d+> )?", self.stored(said).content)[0]
+        self.backend.clock.advance(0.001)
         self.backend.edit_message(self.id_of(said.spot), int(said.id), {"content": start + text})
 
     async def deliver_again(self, said):
@@ -158,6 +162,9 @@ class DiscordDriver:
 
     def remove(self, who):
         self.guild.remove_member(self.people[who])
+
+    async def remove_bot(self, spot):
+        self.overwrite(spot, self.server.me, view_channel=False)
 
     async def forbid(self, permission):
         denied = dict.fromkeys(FORBIDDEN.get(permission, [permission]), False)

@@ -4,6 +4,7 @@ import math
 import re
 import time
 import zlib
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from simcord.backend import serializers
@@ -11,6 +12,7 @@ from simcord.backend.errors import BackendError
 
 MESSAGE_CONTENT_LIMITED = 1 << 19
 READ_MESSAGE_HISTORY = 1 << 16
+VOICE_TYPES, FORUM_TYPES = (2, 13), (15, 16)
 NEW_THREAD = "POST /channels/ID/messages/ID/threads"
 
 
@@ -71,10 +73,48 @@ def guild_at_connect(server, guild):
     return payload | {
         "members": [member for member in payload["members"] if member["user"]["id"] == str(server.me)],
         "threads": [thread for thread in payload["threads"] if not thread["thread_metadata"]["archived"]],
-        "roles": [
-            role | {"tags": {"bot_id": server.me}} if role["managed"] else role for role in payload["roles"]
-        ],
+        "roles": _tagged(server, payload["roles"]),
+        "channels": [_rated(server, channel) for channel in payload["channels"]],
     }
+
+
+def _rated(server, channel):
+    return channel | {"nsfw": True} if channel["id"] in server.age_restricted else channel
+
+
+def _tagged(server, roles):
+    return [role | {"tags": {"bot_id": server.me}} if role["managed"] else role for role in roles]
+
+
+def _guild(server, request):
+    """Only the gateway sends a server's channels and members along."""
+    payload = server.dispatch(request)
+    kept = {key: value for key, value in payload.items() if key not in ("channels", "members", "threads")}
+    return kept | {"roles": _tagged(server, payload["roles"])}
+
+
+def _archived_threads(server, request, channel_id):
+    """The last to be archived comes first."""
+    limit, listed = int(request.query.get("limit", 50)), server.dispatch(request)
+    if not 2 <= limit <= 100:
+        raise BackendError(400, 50035, "Invalid Form Body: limit must be between 2 and 100")
+    if server.backend.get_channel(channel_id).type in VOICE_TYPES:
+        raise BackendError(400, 50024, "Cannot execute action on this channel type")
+    threads = sorted(listed["threads"], key=_archived_at, reverse=True)
+    if before := request.query.get("before"):
+        threads = [each for each in threads if _archived_at(each) < datetime.fromisoformat(before)]
+    return listed | {"threads": threads[:limit], "has_more": len(threads) > limit}
+
+
+def _archived_at(thread):
+    return datetime.fromisoformat(thread["thread_metadata"]["archive_timestamp"])
+
+
+def set_archived(server, thread_id, archived):
+    """The timestamp is that of the last change either way."""
+    server.backend.clock.advance(0.001)
+    metadata = {"archived": archived, "archive_timestamp": server.backend.now_iso()}
+    server.backend.edit_channel(thread_id, {}, thread_metadata=metadata)
 
 
 def _units(text):
@@ -129,7 +169,9 @@ def _check_reply(server, channel, body):
         del body["message_reference"]
 
 
-def _history(server, request):
+def _history(server, request, channel_id):
+    if server.backend.get_channel(channel_id).type in FORUM_TYPES:
+        raise BackendError(400, 50024, "Cannot execute action on this channel type")
     if not 1 <= int(request.query.get("limit", 50)) <= 100:
         raise BackendError(400, 50035, "Invalid Form Body: limit must be between 1 and 100")
     return [_as_fetched(message) for message in server.dispatch(request)]
@@ -179,14 +221,17 @@ def _delete_placeholder(server, request):
 def _unarchive(server, thread):
     if thread.thread_metadata.locked:
         raise BackendError(403, 160005, "Thread is locked")
-    server.backend.edit_channel(thread.id, {}, thread_metadata={"archived": False})
+    set_archived(server, thread.id, False)
 
 
 _ROUTES = [
     ("GET", "/oauth2/applications/@me", _application),
     ("GET", "/gateway/bot", _gateway),
     ("POST", r"/channels/(\d+)/messages", _new_message),
-    ("GET", r"/channels/\d+/messages", _history),
+    ("GET", r"/guilds/\d+", _guild),
+    ("GET", r"/channels/\d+", lambda server, request: _rated(server, server.dispatch(request))),
+    ("GET", r"/channels/(\d+)/threads/archived/public", _archived_threads),
+    ("GET", r"/channels/(\d+)/messages", _history),
     ("GET", r"/channels/\d+/messages/\d+", lambda server, request: _as_fetched(server.dispatch(request))),
     ("GET", r"/channels/\d+/thread-members|/guilds/\d+/members", _needs_members_intent),
     ("PATCH", r"/channels/(\d+)/messages/\d+", _edit_message),

@@ -46,6 +46,7 @@ class DiscordServer:
         self.content_intent = True  # the switch in the developer portal
         self.application = {}  # other settings there
         self.sessions_left = 1000
+        self.age_restricted = set()  # channels, by id
         self.closed_dms = set()
         self.uploads_limited = False
         self.buckets = discord_rules.Buckets()
@@ -165,7 +166,8 @@ class DiscordServer:
                 needed = intents.required_intent(name, payload)
                 if name.startswith("MESSAGE_") and not wanted.message_content:
                     intents.censor_message(payload, self.me, backend=self.backend)
-                if needed is None or getattr(wanted, needed):
+                is_own = name == "GUILD_MEMBER_UPDATE" and payload["user"]["id"] == str(self.me)
+                if needed is None or is_own or getattr(wanted, needed):
                     await socket.send_json({"op": 0, "t": name, "s": len(self.events), "d": payload})
 
     def sent(self, method, path):

@@ -10,7 +10,8 @@ class Inbox:
 
     def __init__(self):
         self.react = None
-        self.deletions = []
+        self.history_channels = []
+        self.deletions, self.deleted_threads, self.edits, self.posts, self.changes = [], [], [], [], []
         self._heard = asyncio.Queue()
 
     async def receive(self, incoming):
@@ -25,6 +26,18 @@ class Inbox:
 
     async def deleted(self, place, message_id):
         self.deletions.append((place, message_id))
+
+    async def thread_deleted(self, place):
+        self.deleted_threads.append(place)
+
+    async def edited(self, place, message_id):
+        self.edits.append(message_id)
+
+    async def posted(self, place, message):
+        self.posts.append(message)
+
+    async def channel_changed(self, place):
+        self.changes.append(place.channel)
 
     async def adopt(self, workspaces):
         return list(workspaces)

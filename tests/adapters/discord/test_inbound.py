@@ -183,9 +183,9 @@ async def test_deletions_name_the_place_that_the_question_had(driver, chat, inbo
     driver.backend.bulk_delete_messages(int(spot.thread), [int(said.id) for said, _ in asked[2:4]])
     await until(lambda: len(inbox.deletions) == 4)
     driver.backend.delete_channel(int(spot.thread))
-    expected = {(place, said.id) for said, place in asked} | {(asked[-1][1], spot.thread)}
-    await until(lambda: set(inbox.deletions) >= expected)
-    assert set(inbox.deletions) == expected
+    await until(lambda: inbox.deleted_threads)
+    assert inbox.deletions == [(place, said.id) for said, place in asked[:4]]
+    assert inbox.deleted_threads == [asked[-1][1]]
 
 
 async def test_a_forum_posts_title_comes_with_its_question_and_is_read_later(driver, chat, inbox):

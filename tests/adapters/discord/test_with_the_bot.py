@@ -6,9 +6,11 @@ from pathlib import Path
 import pytest
 
 from adapters.discord.invite import PERMISSIONS, application_invite_link
-from tests.contract.researcher import BUILDER, OPENING
+from tests.contract.researcher import BUILDER, FERRY, OPENING
 from tests.contract.team import open_team
 from tests.contract.waiting import until
+from tests.standins import chat
+from tests.storage.records import contents
 
 MANUAL = Path(__file__).parents[3] / "docs" / "discord.md"
 
@@ -37,6 +39,30 @@ async def test_two_questions_in_one_channel_both_show_progress_before_either_is_
     threads = {first.spot.thread, second.id}
     await until(lambda: {each.spot.thread for each in driver.seen() if "Stop" in each.buttons} == threads)
     assert not driver.server.buckets.refused
+
+
+async def test_a_deleted_thread_is_erased_though_its_messages_were_never_heard(team, driver):
+    def stored():
+        return team.bot.worker.store.read(lambda sql: str(contents(sql)))
+
+    async def is_indexed():
+        return "Zanzibar" in await stored()
+
+    [starter] = await driver.fill(driver.channel, ["Commutes of the Orrin staff"])
+    spot = await driver.thread_under(starter)
+    [said] = await driver.fill(spot, ["My commute from Zanzibar is long."])
+    await team.start_bot(history_channels=[spot.channel])
+    await chat.until(is_indexed)
+    await team.ask(OPENING, spot)
+    await driver.say(driver.other_channel, f"{FERRY.question} {driver.link_to(said)}", mention=True)
+    await team.sees(FERRY.answer)
+    await team.until(lambda: not team.working())
+
+    driver.backend.delete_channel(int(spot.thread))
+
+    await team.until_erased("Zanzibar")
+    left = await stored()
+    assert OPENING.question not in left and FERRY.question in left and "Commutes of the Orrin" in left
 
 
 async def test_the_manual_shows_what_the_bot_sends(team, driver):

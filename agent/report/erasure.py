@@ -34,8 +34,8 @@ def without(report: Report, urls: Collection[str]) -> Report:
         if permalink(source.url) in gone:
             source.title = ""
     report.warnings = []  # they quote removed statements, and no longer say what those cited
-    if numbers:  # a gap is worded from what was found
-        report.coverage.note = report.coverage.gaps = None
+    if numbers:  # a gap, a headline and the lead-in to "why [2]?" are worded from what was found
+        report.message = report.coverage.note = report.coverage.gaps = None
     return report
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Collection, Sequence
-from datetime import date
+from datetime import timedelta
 from urllib.parse import quote
 
 from agent.reading.document import CHANNEL, Document, Passage
@@ -24,7 +24,7 @@ async def best_messages(
         return []
     stretches = await index.search(query.model_copy(update={"limit": STRETCHES}))
     if len(stretches) >= STRETCHES:  # a long debate must not hide the short message that ends it
-        since = max(stretches[0][0].at.date(), query.filters.since or date.min)
+        since = max(each[-1].at.date() for each in stretches[:LATER_STRETCHES]) + timedelta(days=1)
         later = Query(text=query.text, filters=Filters(since=since), limit=LATER_STRETCHES)
         known = {message.url for stretch in stretches for message in stretch}
         stretches += [each for each in await index.search(later) if not known >= {own.url for own in each}]

@@ -92,7 +92,6 @@ async def test_the_last_word_is_shown_after_a_long_debate(team, history, model):
     for number in range(40):
         history.post(f"Point {number} on which database we use for billing.", days_ago=50, thread=str(number))
     history.post("Billing moves to the Larch database.", days_ago=2, thread="last")
-    history.messages[0].at += timedelta(days=1)
     model.script(PLAN, answer("Billing moves to the Larch database.", "Larch"))
     assert (await team.ask(ASKED)).coverage.level == "good"
 
@@ -102,7 +101,8 @@ async def test_words_of_history_are_searched_there_but_never_on_the_web(team, hi
     history.post("Quillbase costs 40 crowns.", channel="dev")
     unknown = "https://team.chat.example/archives/SECRET/p0001"
     second = [call("search", query="Quillbase costs"), call("read", url=said.url), call("read", url=unknown)]
-    model.script(PLAN, second, answer("Quillbase costs 40 crowns.", "40 crowns"))
+    sortings = ['{"permitted": ""}', '{"ordinary": []}']
+    model.script(PLAN, second, *sortings, answer("Quillbase costs 40 crowns.", "40 crowns"))
     report = await team.ask(ASKED)
     assert report.citations[0].channel == "dev"
     assert web.queries == ["database for billing"]
@@ -111,8 +111,8 @@ async def test_words_of_history_are_searched_there_but_never_on_the_web(team, hi
 
 async def test_read_gives_more_of_a_conversation(team, history, model):
     history.post(DECISION)
-    *_, far = [history.post(text) for text in ("Fine.", "Good.", "It starts in May.")]
-    model.script(PLAN, call("read", url=history.messages[0].url), answer(far.text, far.text))
+    *_, near, far = [history.post(text) for text in ("Fine.", "Good.", "When?", "It starts in May.")]
+    model.script(PLAN, call("read", url=near.url), answer(far.text, far.text))
     assert (await team.ask(ASKED)).citations[0].url == far.url
     assert history.messages[0].url in model.requests[1].text
     assert far.text not in model.requests[1].text

@@ -278,6 +278,9 @@ class Chat(Protocol):
     ) -> list[Channel]:
         """Those that the asker and all who can read the place can read now. No place: the asker alone."""
 
+    async def has_only_members(self, place: Place, asker: Person) -> bool:
+        """Whether they, and all who can read the place, are known to be full members."""
+
     def link(self, place: Place) -> str:
         """The address of a thread, or else of its channel."""
 

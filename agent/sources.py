@@ -8,10 +8,12 @@ from itertools import zip_longest
 from typing import NamedTuple, Self
 
 from agent.errors import InputError
+from agent.models.chain import limited_to
 from agent.question import Question
 from agent.reading.document import Document
 from agent.reading.reader import Reader
 from agent.reading.web.manners import is_unattended
+from agent.report.wording import is_web_link
 from agent.search.chain import SearchChain
 from agent.search.corpus.corpus import Corpus
 from agent.search.history.index import MessageIndex
@@ -57,7 +59,7 @@ class Sources:
     ) -> None:
         self.reader = reader
         self.corpus = corpus
-        self.withholds_corpus = False
+        self.withholds_corpus = self.withholds_web = False
         self.servers = list(servers)
         self.history: MessageIndex | None = None
         self._ranker = ranker or Ranker()
@@ -78,6 +80,10 @@ class Sources:
         narrowed.servers = [server for server in self.servers if server.name in names]
         if not question.reach.web:
             narrowed.is_closed, narrowed._primary = True, None
+            narrowed.withholds_web = not self.is_closed
+        if question.reach.models:
+            narrowed.reader = copy.copy(self.reader)
+            narrowed.reader.vision = limited_to(question.reach.models, self.reader.vision)
         return narrowed
 
     @property
@@ -178,6 +184,8 @@ class Sources:
             return Document(url=url, status="refused", reason="Its site is blocked here.")
         if document := await self._from_corpus(url, refresh):
             return document.model_copy(update={"audience": "team"})
+        if self.withholds_web and is_web_link(url):
+            return Document(url=url, status="refused", reason="This channel's settings leave the web out.")
         if self.is_closed or url.strip().lower().startswith("file:"):
             return Document(url=url, status="not_found", reason="The corpus has no such document.")
         document = await self.reader.open(url, public=public, refresh=refresh)
@@ -270,6 +278,8 @@ class Sources:
     def _why_nothing_to_search(self) -> str:
         if self.withholds_corpus:
             return "the corpus may not be used here, and web search is off"
+        if self.withholds_web:
+            return "this channel's settings leave the web out"
         if self._offline:
             return f"web search is off while FOOTNOTE_OFFLINE is set; {CORPUS_HINT}"
         return "there is no search provider and no corpus"

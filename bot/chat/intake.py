@@ -30,9 +30,9 @@ from bot.jobs.admission import check_daily_limits
 from bot.jobs.worker import HISTORY, INBOX, WORK, Worker
 from bot.messaging import access
 from bot.messaging.calls import retry_chat, send_private, sentence
-from bot.messaging.origin import person_key, receipt_key, workspace_key
+from bot.messaging.origin import channel_key, person_key, receipt_key, workspace_key
 from bot.team import channels, erasure, indexing
-from storage import chat_state, jobs, spending
+from storage import channel_settings, chat_state, jobs, spending
 from storage.chat_state import Waiting
 from storage.sql import Sql, StoreError
 
@@ -160,12 +160,12 @@ class InboxReader:
     def __init__(self, worker: Worker, chats: dict[str, Chat], dispatcher: Dispatcher) -> None:
         self._worker = worker
         self._chats = chats
-        self._model = dispatcher.judge.model
+        self._dispatcher = dispatcher
         self._ranker = dispatcher.ranker
 
     @property
     def can_read(self) -> bool:
-        return bool(self._model or self._ranker.embedder)
+        return bool(self._dispatcher.judge.model or self._ranker.embedder)
 
     async def collect(self) -> None:
         for waiting in await self._worker.store.write(
@@ -211,8 +211,10 @@ class InboxReader:
     async def _read(self, incoming: Incoming, around: Situation) -> Intent | None:
         person, workspace = person_key(incoming), workspace_key(incoming.place)
         may_spend = await self._worker.recall(self._may_spend, person, workspace)
-        if self._model and may_spend:
-            intent, usage = await ask_model(self._model, around)
+        own = await self._worker.recall(channel_settings.get, channel_key(incoming.place))
+        model = self._dispatcher.judge_among(own.models).model if own.models else self._dispatcher.judge.model
+        if model and may_spend:
+            intent, usage = await ask_model(model, around)
             if usage.cost_usd:
                 await self._worker.persist(spending.add_cost, person, workspace, usage.cost_usd)
             if intent:

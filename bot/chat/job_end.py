@@ -13,6 +13,8 @@ from storage import chat_state, jobs
 from storage.jobs import JobRecord
 from storage.sql import Sql
 
+KEPT_LIMITS = {"use_corpus", "reach", "instructions", "language"}
+
 
 def queue_ending(sql: Sql, job: JobRecord, report: Report | None, error: str | None) -> None:
     asked = ChatOrigin.of(job)
@@ -29,7 +31,7 @@ def queue_ending(sql: Sql, job: JobRecord, report: Report | None, error: str | N
 def ask_unheard(sql: Sql, settings: Settings, job: JobRecord, unheard: list[str]) -> None:
     """Steering that came too late is the thread's next question."""
     asked = ChatOrigin.of(job)
-    question = Question(text="\n".join(unheard), use_corpus=job.question.use_corpus)
+    question = Question(text="\n".join(unheard), **job.question.model_dump(include=KEPT_LIMITS))
     asked.incoming = asked.incoming.model_copy(update={"text": question.text, "attachments": []})
     asked.repeats = False
     try:

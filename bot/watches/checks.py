@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from adapters.chat import Notice, Person
+from adapters.chat import Notice
 from adapters.jobs import Busy
+from agent.audience import Reach
 from agent.baseline import Baseline
 from agent.question import Question
 from bot.jobs.admission import admit
@@ -13,6 +14,7 @@ from bot.messaging import access
 from bot.messaging.origin import ChatOrigin
 from bot.messaging.outbox import queue_message
 from bot.settings import Settings
+from bot.team.reach import confined
 from bot.watches.schedule import Cron, Schedule
 from storage import jobs, watches
 from storage.jobs import UNKNOWN, JobRecord, Scope
@@ -24,10 +26,10 @@ WATCHED_OTHER_CORPUS = "It was answered from a corpus that this server does not 
 
 @dataclass(frozen=True)
 class Owner:
-    """A chat watch's owner, as the platform has them now."""
+    """A chat watch's owner and readers, as the platform has them now."""
 
-    person: Person
-    in_shared_place: bool = False
+    asked: ChatOrigin
+    reach: Reach
 
 
 def cron(watch: Watch) -> Cron:
@@ -115,10 +117,8 @@ def _check_job(
         return JobRecord(**same, question=question, foreground=worker is not None, worker=worker)
     if owner is None:
         raise Busy("The platform would not say whether its owner may still ask.")
-    asked = ChatOrigin.model_validate_json(watch.origin)
-    asked.incoming.person, asked.incoming.shared = owner.person, owner.in_shared_place
-    asked.place = ChatOrigin.of(first).place
+    asked = owner.asked.model_copy(update={"place": ChatOrigin.of(first).place})
     if refusal := access.refusal(sql, settings, asked.incoming):
         raise Busy(refusal)
     question.use_corpus = first.question.use_corpus and access.may_use_corpus(settings, asked.incoming)
-    return asked.job(question, ready=True)
+    return asked.job(confined(sql, settings, asked, question, owner.reach), ready=True)

@@ -14,6 +14,7 @@ from bot.jobs.scope import corpus_paths
 from bot.jobs.worker import WORK, Worker
 from bot.messaging.calls import retry_chat
 from bot.messaging.origin import ChatOrigin
+from bot.team import reach
 from bot.watches import checks, wording
 from bot.watches.outcomes import is_watchable
 from storage import jobs, watches
@@ -78,7 +79,7 @@ class WatchScheduler:
                 await worker.store.write(watches.remove, watch_id)
                 return
             try:
-                owner = await _owner(chat, watch, place)
+                owner = await _owner(worker, chat, watch, place)
             except ChatError as error:
                 log.warning("The owner of the watch %s could not be looked up: %s", watch_id, error)
                 if isinstance(error, TryLater):
@@ -124,10 +125,12 @@ async def _why_gone(chat: Chat, watch: Watch, place: Place) -> str | None:
     return None
 
 
-async def _owner(chat: Chat, watch: Watch, place: Place) -> checks.Owner:
-    incoming = ChatOrigin.model_validate_json(watch.origin or "").incoming
-    person = await retry_chat(lambda: chat.person_now(incoming.place, incoming.person), 5)
-    return checks.Owner(person, await retry_chat(lambda: chat.is_shared(place), 5))
+async def _owner(worker: Worker, chat: Chat, watch: Watch, place: Place) -> checks.Owner:
+    asked = ChatOrigin.model_validate_json(watch.origin or "")
+    incoming = asked.incoming
+    incoming.person = await retry_chat(lambda: chat.person_now(incoming.place, incoming.person), 5)
+    incoming.shared = await retry_chat(lambda: chat.is_shared(place), 5)
+    return checks.Owner(asked, await reach.of_readers(worker, chat, asked))
 
 
 async def _zone(chat: Chat, person: Person) -> str:

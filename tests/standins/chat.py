@@ -213,6 +213,10 @@ class MemoryChat:
 
         return [channel for channel in channels if all(reads(person, channel) for person in readers)]
 
+    async def has_only_members(self, place, asker):
+        people = (self.people.get(each, Person(id=each)) for each in self.members[place.channel])
+        return all(person.is_full_member for person in (asker, *people))
+
     def link(self, place):
         return f"https://chat.example/{place.channel}/{place.thread}"
 

@@ -25,6 +25,10 @@ STUB_CHARS = 600
 OTHER_PASSAGES = 2  # that the judge sees, in case the fact has moved
 
 LineRuling = tuple[Ruling, PageLine | None]  # with the line that it rests on
+_KEPT_OUT = {
+    True: "the team's documents (they may not be used here)",
+    False: "the web (it may not be used here)",
+}
 
 
 class PageCheck:
@@ -41,17 +45,17 @@ class PageCheck:
         opened = list(zip(pages, await asyncio.gather(*map(self._open, pages)), strict=True))
         baseline.pages = [page for page, document in opened if document]
         progress.set_aside = [page for page, document in opened if not document]
-        progress.unchecked += ["the team's documents (they may not be used here)"] * bool(progress.set_aside)
+        progress.unchecked += list({_KEPT_OUT[page.is_team is not False] for page in progress.set_aside})
         for changes in await asyncio.gather(*(self._check(page, found) for page, found in opened if found)):
             progress.changes += changes
         if all(page.misses for page in baseline.pages):
             progress.unchecked += self._minor_misses
 
     async def _open(self, page: WatchedPage) -> Document | None:
-        """None if its findings may be the corpus's, and this check may not show those."""
+        """None if it is, or may be, among what this check may not use."""
         if page.url.startswith("file:") or (page.is_team is None and await self._sources.holds(page.url)):
             page.is_team = True
-        if page.is_team and not self._state.question.use_corpus:
+        if not self._state.question.use_corpus if page.is_team else self._sources.withholds_web:
             return None
         self._context.emit(Reading(url=page.url, name=source_name(page.url)))
         # Not as a public page: the asker may have linked it. The cache updates one that it has anyway.

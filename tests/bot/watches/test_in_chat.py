@@ -8,7 +8,9 @@ import pytest
 from dbos import DBOS
 
 from adapters.chat import Answer, Gone, Notice, Person, Progress, TryLater
+from agent.audience import Reach
 from bot.jobs.worker import expire
+from bot.messaging.origin import ChatOrigin
 from bot.watches import checks
 from bot.watches.scheduler import SCHEDULE
 from storage import watches
@@ -233,7 +235,8 @@ async def test_a_question_during_a_check_is_not_taken_for_steering(bot, chat):
     watch = await begin(bot, chat)
 
     def hold_a_check(sql):
-        job_id = checks.begin(sql, bot.worker.settings, watch, now=0, owner=checks.Owner(Person(id="ada")))
+        owner = checks.Owner(ChatOrigin.model_validate_json(watch.origin), Reach())
+        job_id = checks.begin(sql, bot.worker.settings, watch, now=0, owner=owner)
         sql.run("UPDATE jobs SET ready = 0 WHERE id = ?", job_id)
 
     await bot.worker.store.write(hold_a_check)

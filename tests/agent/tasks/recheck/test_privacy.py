@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 
+from agent.audience import Reach
 from agent.baseline import Baseline
 from agent.question import File
 from agent.search.corpus.corpus import Corpus
@@ -129,3 +130,13 @@ async def test_old_queries_of_a_public_answer_are_kept(watch, web):
     watch.baseline.queries, web.queries = ["Halvorsen accounts"], []
     assert (await watch.check()).message == "No change."
     assert web.queries == ["Halvorsen accounts"]
+
+
+async def test_a_page_is_not_gone_because_its_channel_has_left_the_web_out(watch, web):
+    await watch.add()
+    web.opened.clear()
+    for _ in range(4):
+        report = await watch.check(reach=Reach(web=False))
+        assert report.message.startswith("Could not be checked: the web (it may not be used here)")
+    assert web.opened == []
+    assert (await watch.check()).message == "No change."

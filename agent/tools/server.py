@@ -75,9 +75,8 @@ class ServerCall(Tool[Arguments]):
             )
         url = f"{server.address}{quote(self._tool.name, safe='')}?{urlencode(given, errors='replace')}"
         context.emit(Reading(url=url, name=source_name(url)))
-        seconds = min(CALL_SECONDS, state.budget.limits.max_seconds * CALL_SHARE)
         try:
-            result = await server.call(self._tool.name, given, seconds)
+            result = await server.call(self._tool.name, given, _patience(state))
         except ServerFault as fault:
             state.server_faults[server.name] = str(fault)
             raise Refusal(f"“{server.name}” {fault}. Go on without it: the report will say so.") from None
@@ -121,9 +120,18 @@ def server_tools(sources: Sources, disclosure: Disclosure, taken: Iterable[str])
 
 async def connect(servers: Sequence[Server], state: RunState) -> None:
     """Afterwards each has its tools, or the run knows why not."""
-    for server, fault in zip(servers, await asyncio.gather(*(each.ready() for each in servers)), strict=True):
+
+    async def ready(server: Server) -> None:
+        has_waited = state.server_faults.get(server.name) == NOT_STARTED
+        try:
+            async with asyncio.timeout(0 if has_waited else _patience(state)):
+                fault = await server.ready()
+        except TimeoutError:
+            fault = NOT_STARTED
         if fault:
             state.server_faults.setdefault(server.name, fault)
+
+    await asyncio.gather(*map(ready, servers))
 
 
 def forget_other_servers(servers: Sequence[Server], state: RunState) -> None:
@@ -142,6 +150,10 @@ def forget_other_servers(servers: Sequence[Server], state: RunState) -> None:
         ):
             state.earlier_reports = state.earlier_reports[:place]
             return
+
+
+def _patience(state: RunState) -> float:
+    return min(CALL_SECONDS, state.budget.limits.max_seconds * CALL_SHARE)
 
 
 def _shown(text: str) -> str:

@@ -6,6 +6,7 @@ import os
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import httpx2
@@ -21,7 +22,7 @@ from agent.search.servers.messages import Disconnected, Result, ServerFault, Ser
 VALUES_COMPARED = 200
 
 # These print tracebacks that quote what a server sent. Its faults are reported in our own words.
-for _name in ("mcp.client", "client"):
+for _name in ("mcp.client", "mcp.shared.jsonrpc_dispatcher", "client"):
     logging.getLogger(_name).setLevel(logging.CRITICAL)
 
 
@@ -62,7 +63,8 @@ async def open_session(config: ServerConfig) -> AsyncIterator[Session]:
                 process = StdioServerParameters(
                     **config.model_dump(include={"command", "args", "env", "cwd"})
                 )
-                transport = stdio_client(process, stack.enter_context(open(os.devnull, "w")))  # noqa: ASYNC230, PTH123
+                nowhere = stack.enter_context(Path(os.devnull).open("w"))  # noqa: ASYNC230
+                transport = stdio_client(process, errlog=nowhere)
             else:
                 http = httpx2.AsyncClient(
                     headers=config.headers,

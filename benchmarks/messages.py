@@ -3,7 +3,7 @@
 ./run python -m benchmarks.messages [MORE.tsv ...]
 
 The columns are `where` (thread, crowd, running, dm, mention or command), `message` and `should`.
-The 100 cases of messages.tsv, in six languages, are model-labelled, and always included.
+The 112 cases of messages.tsv, in six languages, are model-labelled, and always included.
 """
 
 import argparse
@@ -32,6 +32,8 @@ OUTCOMES = {
     "^nothing": "nothing",
     "^stop": "stop",
     "^steer": "steer",
+    "^keep for the workspace": "correction everywhere",
+    "^keep": "correction",
     "^offer a watch": "offer",
     "^start a watch": "watch",
     "^show usage": "usage",
@@ -39,7 +41,7 @@ OUTCOMES = {
     "new topic|earlier topic": "new topic",
     "^(ask|answer)": "question",
 }
-JOBS = ("question", "private", "new topic", "watch")
+JOBS = ("question", "private", "new topic", "watch", "correction", "correction everywhere")
 
 Read = Callable[[Situation], Awaitable[Intent]]
 
@@ -80,6 +82,8 @@ async def outcome_of(case: Case, read: Read) -> tuple[str, str]:
     outcome: str = intent.wants
     if intent.wants == "watch":
         outcome = "watch" if split_schedule(intent.schedule or "")[0] else "offer"
+    elif intent.wants == "correction" and intent.everywhere:
+        outcome = "correction everywhere"
     elif intent.wants == "question":
         outcome = "private" if intent.private else "new topic" if intent.new_topic else "question"
     return outcome, intent.question or request.text

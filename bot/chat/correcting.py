@@ -21,6 +21,7 @@ from storage.jobs import JobRecord
 
 MAX_LENGTH = 600
 MAX_IN_FORCE = 40  # for one audience
+NOT_KEPT = "I have not kept that for later answers"
 WITHDRAW = re.compile(r"withdraw (?:correction )?#?([0-9]{1,9})")
 _TYPED = re.compile(
     rf"{syntax.MARKS}*(?P<workspace>workspace\s+)?correction{syntax.MARKS}*\s*[:：](?:{syntax.MARKS}+\s)?(?P<text>.*)",
@@ -131,19 +132,17 @@ def _of_another(turn: Turn, incoming: Incoming, record: CorrectionRecord | None)
 
 def _check(turn: Turn, incoming: Incoming, text: str, audience: str) -> None:
     if not incoming.person.is_full_member:
-        raise InputError(
-            "I have not kept that for later answers: only full members of this workspace can make corrections."
-        )
+        raise InputError(f"{NOT_KEPT}: only full members of this workspace can make corrections.")
     if not syntax.count_words(text):
         raise InputError("The correction is empty: say after the colon what later answers should go by.")
     if len(text) > MAX_LENGTH:
         raise InputError(
-            f"I have not kept that for later answers: it has {len(text):,} characters, and a correction "
+            f"{NOT_KEPT}: it has {len(text):,} characters, and a correction "
             f"may have {MAX_LENGTH}. Say it more briefly."
         )
     if len(corrections.in_force(turn.sql, workspace_key(incoming.place), [audience])) >= MAX_IN_FORCE:
         raise InputError(
-            f"I have not kept that for later answers: {MAX_IN_FORCE} corrections are in force already, which is the limit. "
+            f"{NOT_KEPT}: {MAX_IN_FORCE} corrections are in force already, which is the limit. "
             f"See /{turn.settings.command} corrections, and withdraw one."
         )
 
@@ -166,7 +165,7 @@ def _in_force(turn: Turn, incoming: Incoming) -> list[CorrectionRecord]:
 def _scope(record: CorrectionRecord, incoming: Incoming) -> str:
     names = {
         incoming.place.key: "this thread",
-        channel_key(incoming.place): "this channel",
+        channel_key(incoming.place): "this conversation" if incoming.kind == "direct" else "this channel",
         record.person: "your direct messages and private questions",
         record.workspace: "the whole workspace",
     }

@@ -136,6 +136,7 @@ def erase_deleted_thread(turn: Turn, place: Place, link: str) -> None:
     for waiting in chat_state.incoming_in_thread(turn.sql, place.key):
         turn.forgot |= chat_state.remove_incoming(turn.sql, waiting.key)
     _erase_deleted_jobs(turn, threads.jobs_in_or_from(turn.sql, place.key, place.model_dump_json()))
+    erase_corrections(turn, corrections.said_in(turn.sql, place.key))
     erase_thread(turn, place, link)
 
 

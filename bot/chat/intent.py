@@ -33,9 +33,10 @@ the last answer, a wish to have it reworded, converted or summarised, and a repl
 - "nothing": thanks, reactions, remarks, the writer's own plans, and whatever is meant for colleagues, \
 such as questions about their time, opinions or decisions.
 - "steer": only while the bot is working: a change, limit or addition for that work.
-- "correction": the writer's own words tell the bot something that should hold for later answers too: that \
-a source, rule or fact is outdated or wrong, and what to go by instead. It is kept and shown to colleagues, so \
-not a doubt, a question, "source 2 is wrong", what the writer had meant to ask, or a wish for this answer alone.
+- "correction": the writer's own words tell the bot something that should hold for later answers too: \
+that a source, rule or fact is outdated or wrong, and what to go by instead. It is kept and shown to \
+colleagues. So it is not a doubt, a question, "source 2 is wrong", what the writer had meant to ask, or a \
+wish for this answer alone.
 - "stop": the writer calls off the bot's work.
 - "watch": to be told later when something changes, or to have it checked again and again.
 - "usage": the writer's own use of this bot: its questions, cost or limits.

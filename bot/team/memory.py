@@ -26,7 +26,7 @@ ABOUT_SOURCES = 4
 
 def audience_of(asked: ChatOrigin) -> str:
     """The key of those who can read what was said there."""
-    if asked.is_direct:
+    if asked.private:  # their DM may not be open yet
         return person_key(asked.incoming)
     return asked.incoming.place.key if asked.incoming.in_private_thread else channel_key(asked.incoming.place)
 
@@ -35,7 +35,8 @@ def audiences_of(asked: ChatOrigin, *, among_members: bool) -> set[str]:
     """All that the readers of the answer belong to."""
     place = asked.incoming.place
     wide = [workspace_key(place)] if among_members else []
-    return {audience_of(asked), channel_key(place), channel_key(asked.place or place), *wide}
+    own = [person_key(asked.incoming)] if asked.is_direct else []
+    return {audience_of(asked), channel_key(place), channel_key(asked.place or place), *wide, *own}
 
 
 def note_research(sql: Sql, job: JobRecord, state: RunState) -> None:
@@ -43,10 +44,10 @@ def note_research(sql: Sql, job: JobRecord, state: RunState) -> None:
     if not (job.origin and state.stands_alone and state.report):
         return
     asked, report = ChatOrigin.of(job), state.report
-    is_answered = report.ending == "answered" and report.coverage.level != "none" and report.asks_anew
-    if is_answered and not report.coverage.unanswered and _cited(report):
-        if asked.place and not (asked.private or asked.incoming.in_private_thread):
-            leads.add(sql, job.id, channel_key(asked.place), terms_of(state.topic))
+    has_answer = report.coverage.level != "none" and not report.coverage.unanswered and bool(_cited(report))
+    is_in_sight = not (asked.private or asked.incoming.in_private_thread)
+    if report.ending == "answered" and report.asks_anew and has_answer and is_in_sight and asked.place:
+        leads.add(sql, job.id, channel_key(asked.place), terms_of(state.topic))
 
 
 def team_memory(worker: Worker, job: JobRecord) -> "JobMemory | None":

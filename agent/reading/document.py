@@ -64,7 +64,7 @@ class Posting(BaseModel):
 
     @property
     def byline(self) -> str:
-        when, where = self.at and f"{self.at:%Y-%m-%d %H:%M}", self.channel and f"#{self.channel}"
+        when, where = f"{self.at:%Y-%m-%d %H:%M}" if self.at else "", self.channel and f"#{self.channel}"
         return ", ".join(filter(None, [self.author, when, where]))
 
 

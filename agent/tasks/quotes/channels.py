@@ -13,7 +13,7 @@ from agent.tools.tool import ToolContext
 
 MENTION = re.compile(r"(?<![\w/&])#(?!\d+\b)(\w(?:[\w.-]*\w)?)")
 LATEST_MESSAGES = 8
-ONLY_THE_LATEST = "These are only the latest messages of #{name}, since a summary needs a model."
+ONLY_THE_LATEST = "These are only the latest messages of #{name}, since summing it up needs a model."
 
 
 async def channel_meant(history: MessageIndex, context: ToolContext) -> IndexedChannel | None:

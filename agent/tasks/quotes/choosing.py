@@ -144,11 +144,16 @@ def _worth(match: Match, quoted: Sequence[Match]) -> float:
 
 def _latest_first(rivals: Sequence[Match]) -> list[Match]:
     """Those that answer, if their dates differ and the question names no year."""
-    answers = [match for match in rivals if is_answer(match) and _dated(match)]
+    answers = [match for match in rivals if (is_answer(match) or _may_overturn(match)) and _dated(match)]
     is_of_a_year = any(re.search(r"\d{4}", name) for name in rivals[0].asked.names)
     if is_of_a_year or rivals[0] not in answers or len({*map(_dated, answers)}) < 2:
         return []
     return sorted(answers, key=_dated, reverse=True)
+
+
+def _may_overturn(match: Match) -> bool:
+    """A message that changes a plan seldom repeats the question as fully as the plan did."""
+    return is_message(match.passage) and match.score >= SURE_OF_A_STEP and not match.lacks
 
 
 def _dated(match: Match) -> str:

@@ -109,7 +109,11 @@ class QuoteMode(Task):
                 held += matcher.found[asked]
             matches = await _best_reading(options, held, matcher)
             matches = await self._follow_leads(matches, matcher, context)
-        return await choosing.excerpts(matches, matcher)
+        excerpts, history = await choosing.excerpts(matches, matcher), self._sources.history
+        if history and not excerpts.answer and MENTION.search(text):
+            channel = await channel_meant(history, context)
+            return await latest_messages(history, channel, context) if channel else excerpts
+        return excerpts
 
     async def _follow_leads(
         self, matches: list[Match], matcher: Matcher, context: ToolContext
@@ -224,7 +228,7 @@ class QuoteMode(Task):
         kept = [each for each in ranked[: len(ranked) - len(said)] if each.document.url not in old][:most]
         kept += await self._rows(text, kept) if not skip else []
         kept += _openings(text, [each for each in documents if each.url not in old], kept)
-        kept += said[:most]
+        kept += [each for each in said if not only_asks(each.passage.text, state)][:most]
         passages = await _recorded(kept, [each for each in documents if each.url not in old], context)
         await context.save()
         pages = [hit for hit in result.hits if hit.audience != "channel"]
@@ -287,14 +291,14 @@ async def _thread_documents(context: ToolContext) -> list[Document]:
             passages = [
                 each
                 for each in as_known(document, state).passages
-                if source.url != THREAD or not _only_asks(each.text, state)
+                if source.url != THREAD or not only_asks(each.text, state)
                 if not linked or (each.posted and each.posted.url in linked)
             ]
             documents += [document.model_copy(update={"passages": passages})] if passages else []
     return documents
 
 
-def _only_asks(text: str, state: RunState) -> bool:
+def only_asks(text: str, state: RunState) -> bool:
     return text == state.question.text or all(each.rstrip().endswith(("?", "？")) for each in sentences(text))
 
 

@@ -24,7 +24,7 @@ from agent.search.provider import Query, SearchResult
 from agent.search.ranking import Ranker
 from agent.sources import Sources
 from agent.state import RunState
-from agent.tasks.quotes.task import best_quotes
+from agent.tasks.quotes.task import best_quotes, only_asks
 from agent.tasks.recheck.pages import citation_of
 from agent.tasks.recheck.revision import Revision, values
 from agent.text.words import words
@@ -135,7 +135,8 @@ class NewSourceSearch:
         self, stretch: Document, passages: list[Passage], chosen: dict[str, list[PageLine]] | None
     ) -> None:
         if chosen is None:
-            quotes = await self._quoted([(stretch, list(filter(self._is_new, passages)))])
+            new = [each for each in passages if self._is_new(each) and not only_asks(each.text, self._state)]
+            quotes = await self._quoted([(stretch, new)])
             lines = [
                 line for quote in quotes.get(stretch.url, []) for line in quote if line.key not in self._read
             ]

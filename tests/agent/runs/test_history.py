@@ -65,6 +65,7 @@ async def test_a_run_without_history_hears_nothing_of_it(thread, model):
 
 
 async def test_quote_mode_answers_from_history_within_the_filters(quoting, history):
+    history.post(ASKED, "Ola", days_ago=30)
     said = history.post(DECISION, days_ago=30)
     report = await quoting.ask(ASKED)
     assert [(each.url, each.channel, each.quote) for each in report.citations] == [
@@ -73,6 +74,12 @@ async def test_quote_mode_answers_from_history_within_the_filters(quoting, histo
     assert report.coverage.level == "good"
     for limit in ("site:chat.example", f"since:{date.today() - timedelta(7)}"):
         assert not (await quoting.ask(f"{ASKED} {limit}", is_new_topic=True)).citations
+
+
+async def test_quote_mode_gives_the_later_decision_first(quoting, history):
+    history.post(DECISION, days_ago=30)
+    later = history.post("Change of plan: we use Larch as the billing database.")
+    assert [each.text for each in (await quoting.ask(ASKED)).answer] == [later.text, DECISION]
 
 
 async def test_idle_chat_neither_crowds_out_the_web_nor_is_quoted(team, history, model):
@@ -176,7 +183,7 @@ async def test_a_channel_is_read_in_order_and_in_parts(team, history, model, mon
 
 async def test_quote_mode_gives_a_channels_latest_messages_for_a_summary(quoting, history):
     texts = [history.post(f"Ticket {number} is closed.").text for number in range(10)]
-    for asked in ("Summarise #ops this week", "Summarise this channel"):
+    for asked in ("Summarise #ops this week", "Summarise this channel", "Anything new in #ops?"):
         report = await quoting.ask(asked, reach=Reach(asked_in="OPS"), is_new_topic=True)
         assert [each.text for each in report.answer] == texts[2:]
         assert "only the latest messages of #ops" in report.coverage.note

@@ -29,7 +29,9 @@ def without(report: Report, urls: Collection[str]) -> Report:
     _blank_statements(report, numbers)
     report.body = _blanked(report.body, numbers)
     report.changes = [each for each in report.changes if not (is_gone(each.before) or is_gone(each.after))]
-    report.corrections = [each for each in report.corrections if each.address not in gone]
+    if (kept := [each for each in report.corrections if each.address not in gone]) != report.corrections:
+        report.corrections = kept  # its words may also be among those searched for, or kept from the web
+        report.notices, report.coverage.note, report.coverage.gaps = [], None, None
     for source in report.sources:
         if permalink(source.url) in gone:
             source.title = ""

@@ -80,6 +80,7 @@ def keep(
     if about and not question:
         asked.repeats, question = True, about.question.text if asked.private else syntax.REFRESH
     if question:
+        asked.incoming = incoming.model_copy(update={"text": question})  # one copy is easier to erase
         afresh = Question(text=question, use_corpus=access.may_use_corpus(turn.settings, incoming))
         admit(turn.sql, turn.settings, asked.job(afresh))
 

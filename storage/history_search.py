@@ -3,8 +3,7 @@
 A search takes candidates from a bounded number of postings, and ranks them by BM25 with their neighbours.
 """
 
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from heapq import nlargest
 
 import numpy as np
@@ -23,6 +22,7 @@ CANDIDATES = 60
 NEIGHBOURS = 2  # on each side
 NEIGHBOURS_WHEN_OPENED = 10
 NEIGHBOUR_WEIGHT = 0.4
+_PRESENT = "state = 'present' AND number + 0 >= ? AND message_id <> ?"
 
 
 class Visible:
@@ -36,39 +36,42 @@ class Visible:
         self.channels: dict[str, Row] = {row["id"]: row for row in sql.rows(query, *wanted, *private)}
         self._sql = sql
         self._first = number_at(since)
-        self._asking_id = asking_id
+        self._present = (self._first, asking_id)
 
     def search(self, text: str, limit: int) -> list[list[Message]]:
         terms = list(dict.fromkeys(history.terms(text)))[:MOST_TERMS]
         worth, numbers = self._candidates(terms, max(CANDIDATES, 2 * limit))
-        candidates = self.numbered(numbers)
-        if not candidates:
+        stretches = self._stretches(numbers, NEIGHBOURS)
+        if not stretches:
             return []
-        stretches = [self._stretch(each, NEIGHBOURS) for each in candidates]
-        counts = np.array([_counts(terms, *pair) for pair in zip(candidates, stretches, strict=True)])
-        lengths = np.array([each.terms.count(" ") + 1 for each in candidates])
-        scores = (saturated(counts, lengths) * worth).sum(axis=1).round(6)
-        best = nlargest(limit, range(len(candidates)), key=lambda at: (scores[at], candidates[at].number))
-        return _merged([stretches[at] for at in best])
+        read = set[int]().union(*stretches.values())
+        query = f"SELECT number, terms FROM history_messages WHERE number IN ({marks(read)})"
+        held = {row["number"]: f" {row['terms']} " for row in self._sql.rows(query, *read)}
+        counts = [
+            _counts(terms, held[own], "".join(map(held.__getitem__, near))) for own, near in stretches.items()
+        ]
+        lengths = [held[own].count(" ") - 1 for own in stretches]
+        scores = (saturated(np.array(counts), np.array(lengths)) * worth).sum(axis=1).round(6)
+        best = _merged([stretches[own] for _, own in nlargest(limit, zip(scores, stretches, strict=True))])
+        found = self.numbered(set[int]().union(*best))
+        return [[each for each in found if each.number in stretch] for stretch in best]
 
     def around(self, url: str) -> list[Message]:
-        found = self._where("address = ?", permalink(url))
-        return self._stretch(found[0], NEIGHBOURS_WHEN_OPENED) if found else []
+        found = [each.number for each in self._where("address = ?", permalink(url))]
+        return self.numbered(set[int]().union(*self._stretches(found, NEIGHBOURS_WHEN_OPENED).values()))
 
     def between(self, channel: str, since: float, until: float, limit: int) -> list[Message]:
         condition = "channel = ? AND number BETWEEN ? AND ? ORDER BY number DESC LIMIT ?"
         return self._where(condition, channel, number_at(since), number_at(until), max(limit, 0))[::-1]
 
     def numbered(self, numbers: Collection[int]) -> list[Message]:
-        return self._where(f"number IN ({marks(numbers)})", *numbers)
+        """Oldest first."""
+        return self._where(f"number IN ({marks(numbers)}) ORDER BY number", *numbers)
 
     def _where(self, condition: str, *values: object) -> list[Message]:
         # `|| ''` and `+ 0` keep the planner on the index that the condition is meant for.
-        allowed = f"""channel || '' IN ({marks(self.channels)}) AND state = 'present'
-            AND number + 0 >= ? AND message_id <> ?"""
-        return history.where(
-            self._sql, f"{allowed} AND {condition}", *self.channels, self._first, self._asking_id, *values
-        )
+        allowed = f"channel || '' IN ({marks(self.channels)}) AND {_PRESENT}"
+        return history.where(self._sql, f"{allowed} AND {condition}", *self.channels, *self._present, *values)
 
     def _candidates(self, terms: list[str], count: int) -> tuple[list[float], list[int]]:
         """Each term's rarity, and the messages that hold the most of it."""
@@ -102,37 +105,32 @@ class Visible:
             holders = holders * (numbers[0] - oldest) // (numbers[0] - numbers[-1])
         return rarity(min(holders, total), total)
 
-    def _stretch(self, message: Message, each_side: int) -> list[Message]:
-        """In its thread, with the first message of that, or else in the channel."""
+    def _stretches(self, numbers: list[int], each_side: int) -> dict[int, set[int]]:
+        """Each of these with its neighbours: in its thread, with the first message, or else in the channel."""
+        sides = ["< own.number ORDER BY number DESC", "> own.number ORDER BY number"]
+        places = [f"{side} LIMIT 1 OFFSET {step}" for side in sides for step in range(each_side)]
+        places.append("< own.number AND own.thread <> '' ORDER BY number LIMIT 1")
+        beside = f"FROM history_messages WHERE channel = own.channel AND thread = own.thread AND {_PRESENT}"
+        columns = ", ".join(
+            f"(SELECT number {beside} AND number {place}) AS n{at}" for at, place in enumerate(places)
+        )
+        query = f"""SELECT number, {columns} FROM history_messages AS own
+            WHERE {_PRESENT} AND number IN ({marks(numbers)})"""
+        rows = self._sql.rows(query, *self._present * (len(places) + 1), *numbers)
+        return {row["number"]: set(filter(None, row.values())) for row in rows}
 
-        def beside(order: str, limit: int) -> list[Message]:
-            condition = f"channel = ? AND thread = ? AND number {order} LIMIT ?"
-            return self._where(condition, message.channel, message.thread, message.number, limit)
 
-        before = beside("< ? ORDER BY number DESC", each_side)
-        if message.thread and len(before) == each_side:
-            before += beside("< ? ORDER BY number", 1)
-        return _in_order([*before, message, *beside("> ? ORDER BY number", each_side)])
-
-
-def _counts(terms: list[str], message: Message, stretch: list[Message]) -> list[float]:
+def _counts(terms: list[str], own: str, nearby: str) -> list[float]:
     """A neighbour counts only for a term that the message lacks, or all would gain by a shared date."""
-    own = Counter(message.terms.split())
-    nearby = {term for each in stretch for term in each.terms.split()}
-    return [own[term] or NEIGHBOUR_WEIGHT * (term in nearby) for term in terms]
+    return [own.count(f" {term} ") or NEIGHBOUR_WEIGHT * (f" {term} " in nearby) for term in terms]
 
 
-def _merged(stretches: list[list[Message]]) -> list[list[Message]]:
+def _merged(stretches: list[set[int]]) -> list[set[int]]:
     """Those that overlap become one, in the place of the better."""
-    merged: list[list[Message]] = []
+    merged: list[set[int]] = []
     for stretch in stretches:
-        numbers = {each.number for each in stretch}
-        overlapping = [known for known in merged if any(each.number in numbers for each in known)]
+        overlapping = [known for known in merged if known & stretch]
         at = merged.index(overlapping[0]) if overlapping else len(merged)
         merged = [known for known in merged if known not in overlapping]
-        merged.insert(at, _in_order([*stretch, *(each for known in overlapping for each in known)]))
+        merged.insert(at, stretch.union(*overlapping))
     return merged
-
-
-def _in_order(messages: Sequence[Message]) -> list[Message]:
-    return sorted({each.number: each for each in messages}.values(), key=lambda each: each.number)

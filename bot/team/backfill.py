@@ -27,6 +27,8 @@ class Backfill:
         self._worker = worker
         self._chats = chats
         self._checked_at: dict[str, float] = {}
+        self._readable: dict[str, list[Channel]] = {}
+        self._unreadable: set[str] = set()
 
     def start(self) -> None:
         """Call it once events arrive, so that nothing falls between them and the passes."""
@@ -53,9 +55,23 @@ class Backfill:
         if checked_at is None:
             await self._worker.persist(_make_all_due, chat.platform)
         try:
-            await retry_chat(lambda: channels.current(self._worker, chat), CHECK_SECONDS)
+            readable = await retry_chat(lambda: channels.current(self._worker, chat), CHECK_SECONDS)
         except ChatError as error:
             log.warning("The channels of FOOTNOTE_HISTORY_CHANNELS could not be looked up: %s", error)
+            return
+        self._readable[chat.platform] = readable
+        if self._readable.keys() == self._chats.keys():  # an id does not say whose it is
+            self._name_unreadable()
+
+    def _name_unreadable(self) -> None:
+        readable = {channel.id for found in self._readable.values() for channel in found}
+        known, self._unreadable = self._unreadable, set(self._worker.settings.history_channels) - readable
+        if self._unreadable - known:
+            log.warning(
+                "Footnote cannot read these of FOOTNOTE_HISTORY_CHANNELS: %s. Check each id, "
+                "and add the bot to the channel with the right to read its history.",
+                ", ".join(sorted(self._unreadable)),
+            )
 
     async def _read_page(self, chat: Chat, run: Pass) -> None:
         worker = self._worker

@@ -98,7 +98,9 @@ def _is_current(message: Message, old: Message | None, change: Change | None, as
     if asked_at:
         last_heard = max(old.seen_at if old else 0, change.noted_at if change else 0)
         return asked_at > last_heard or (message.edited_at > last_edit and not change)
-    return message.edited_at >= last_edit if message.edited_at else not (old or change)
+    if message.edited_at:
+        return message.edited_at >= last_edit
+    return not change and (old is None or old.text == message.text)  # it may have got a thread
 
 
 def _unforgotten(sql: Sql, channel: StoredChannel, messages: list[Message]) -> list[Message]:

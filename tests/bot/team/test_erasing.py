@@ -1,0 +1,194 @@
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from adapters.chat import Answer
+from agent.baseline import Baseline, WatchedPage, WatchedQuote
+from agent.events import Thought
+from agent.question import Memory
+from agent.reading.document import Passage
+from agent.report.erasure import ERASED, without
+from agent.report.report import Report
+from agent.report.tree import Code, Grid, Items, Span, text
+from agent.report.types import Calculation, CheckedClaim, Citation, Row, Section, Statement, Table
+from agent.search.provider import Query
+from bot.jobs.history import JobHistory
+from bot.messaging.outbox import queue_message
+from storage import chat_state, jobs, runs, threads, watches
+from storage.sqlite import Sqlite
+from storage.store import back_up
+from tests.bot.team.indexed import open_indexed
+from tests.standins.chat import place
+
+SECRET, PARAPHRASE, PAGE = "We move to Zanzibar.", "The office goes to Zanzibar.", "https://example.com/a"
+
+
+@pytest.fixture
+async def team(tmp_path, chat):
+    async with open_indexed(tmp_path, chat) as indexed:
+        yield indexed
+
+
+def cites(words, number):
+    return text(words, Span(text=f"[{number}]", citation=number))
+
+
+def report_on(url):
+    said, other = Statement(text=PARAPHRASE, citations=[1, 2]), Statement(text="Rents fall.", citations=[2])
+    table = Table(columns=["", "Plan"], rows=[Row(label="Zanzibar", cells=[said])])
+    return Report(
+        question="Well?",
+        mode="model",
+        body=[
+            text("Zanzibar", kind="heading"),
+            cites(PARAPHRASE, 1),
+            Code(text="move --to zanzibar"),
+            text("Rents", kind="heading"),
+            cites("Rents fall.", 2),
+            Items(items=[[cites(PARAPHRASE, 1)], [cites("Pay rises.", 2)]]),
+            Grid(header=[text("Site"), text("Plan")], rows=[[text("Zanzibar"), cites("We move.", 1)]]),
+        ],
+        answer=[said, other],
+        sections=[Section(heading="Zanzibar", table=table)],
+        claims=[CheckedClaim(claim="It is Zanzibar.", verdict="supported", citation=1, reason=SECRET)],
+        calculations=[Calculation(code="len('Zanzibar')", output="8", citations=[1])],
+        citations=[
+            Citation(url=url, link=url, title="", quote=SECRET, passage=SECRET),
+            Citation(url=PAGE, link=PAGE, title="", quote="Rents are falling."),
+        ],
+        warnings=[f"Removed: {PARAPHRASE}"],
+    )
+
+
+def test_a_report_keeps_only_what_rests_on_other_sources():
+    revised = without(report_on("https://chat.example/1?thread_ts=2"), {"https://chat.example/1"})
+
+    assert "zanzibar" not in revised.model_dump_json().lower()
+    for kept in [f"{ERASED} [1]", "Rents\n", "Rents fall.", "Pay rises."]:
+        assert kept in revised.markdown.replace("\\", "")
+    assert without(revised, {"https://chat.example/1"}) == revised
+
+
+def leave_copies(sql, job, later, url, where):
+    report, passage = report_on(url), Passage(text="Rents are falling.")
+    for each in (job, later):
+        jobs.save_report(sql, each, report)
+    threads.remember(sql, job.thread, "", Memory(reports=[report]))
+    runs.add_events(sql, job.id, [Thought(text=PARAPHRASE, plan=[])])
+    runs.save_state(sql, later.id, SECRET)
+    jobs.update(sql, later.id, status="running")
+    page = WatchedPage(
+        url=PAGE, findings=[WatchedQuote(quote=passage.text, passage=passage, said=PARAPHRASE)]
+    )
+    watches.save_baseline(sql, job.id, Baseline(pages=[page], other_quotes=[SECRET], queries=["Zanzibar"]))
+    queue_message(sql, where, Answer(report=report, job_id=job.id))
+
+
+async def cite(team, message, where):
+    """Gives the thread's later job, which is running."""
+    job, later = await team.job(where), await team.job(where)
+    assert await JobHistory(team.worker, job).search(Query(text="Zanzibar"))
+    await team.store.write(leave_copies, job, later, message.url, where)
+    return later
+
+
+async def happen(event, team, chat, message):
+    where = place("ops", "t")
+    match event:
+        case "deleted" | "edited":
+            await getattr(chat.inbox, event)(place("ops"), message.message_id)
+            return
+        case "forget" | "forget all":
+            await chat.say(event, where, by="bob", kind="mention")
+        case "left":
+            del chat.known_channels["ops"]
+            await chat.inbox.channel_changed(where)
+            return
+        case "deleted while down":
+            chat.posts["ops"].clear()
+        case "edited while down":
+            chat.posts["ops"][message.message_id] = message.model_copy(update={"text": "We stay."})
+    team.restart(**{"unlisted": {"history_channels": []}, "retention": {"retention_days": 1}}.get(event, {}))
+    await team.catch_up()
+
+
+EVENTS = ["deleted", "edited", "forget", "forget all", "left", "unlisted", "retention"]
+
+
+@pytest.mark.parametrize("event", [*EVENTS, "deleted while down", "edited while down"])
+async def test_an_erasure_reaches_every_copy_and_the_disk(team, chat, tmp_path, event):
+    message = await chat.write(SECRET, "ops", thread="t", at=datetime.now(UTC) - timedelta(2))
+    later = await cite(team, message, place(thread="asked"))
+
+    await happen(event, team, chat, message)
+
+    assert "zanzibar" not in await team.stored()
+    assert not any(b"anzibar" in path.read_bytes() for path in (tmp_path / "data").iterdir())
+    assert (await team.store.read(jobs.get, later.id)).restarts == 1
+    assert "Rents fall." in (await team.store.read(jobs.report, later.id)).markdown
+
+
+async def test_a_channel_that_turns_private_keeps_its_own_copies(tmp_path, chat, database_url):
+    async with open_indexed(tmp_path, chat, database_url) as team:
+        message = await chat.write(SECRET, "ops")
+        inside, outside = [await cite(team, message, place(name, "asked")) for name in ("ops", "general")]
+
+        chat.add_channel("ops", is_public=False)
+        await team.check()
+
+        reports = [(await team.store.read(jobs.report, job.id)).markdown for job in (inside, outside)]
+        assert ["Zanzibar" in each for each in reports] == [True, False]
+        assert await team.texts() == [SECRET]
+
+        await chat.say("forget all", by="bob", kind="command")
+        assert "zanzibar" not in await team.stored()
+
+
+async def test_an_edit_erases_a_remark_and_leaves_the_question(team, chat):
+    message = await chat.write(SECRET, "unlisted")
+    job = await team.job(message_id=message.message_id)
+    await team.store.write(threads.save_remarks, job, [message])
+
+    await chat.inbox.edited(place("unlisted"), message.message_id)
+
+    assert "zanzibar" not in await team.stored()
+    assert (await team.store.read(jobs.get, job.id)).status == "queued"
+
+
+async def test_what_is_erased_during_a_search_is_not_given_out(team, chat):
+    message = await chat.write(SECRET)
+    index, recall = await team.index(), team.worker.recall
+
+    async def then_delete(work):
+        found = await recall(work)
+        await chat.inbox.deleted(place(), message.message_id)
+        return found
+
+    team.worker.recall = then_delete
+    assert await index.search(Query(text="Zanzibar")) == []
+
+
+async def test_a_sender_cannot_put_an_erased_letter_back(team, chat):
+    message = await chat.write(SECRET)
+    await cite(team, message, place(thread="asked"))
+    (key,) = await team.store.write(chat_state.claim_outgoing, "sender", ["memory"])
+    in_hand = await team.store.read(chat_state.get_outgoing, key, "sender")
+
+    await chat.inbox.deleted(place(), message.message_id)
+
+    assert not await team.store.write(chat_state.save_outgoing, in_hand, "sender")
+
+
+async def test_a_backup_has_no_index_and_still_learns_of_a_deletion(team, chat, tmp_path):
+    message = await chat.write(SECRET)
+    await cite(team, message, place(thread="asked"))
+    (tmp_path / "restored/data").mkdir(parents=True)
+    with closing(Sqlite(tmp_path / "data/footnote.db")) as source:
+        back_up(source, tmp_path / "restored/data/footnote.db")
+    chat.posts.clear()
+
+    async with open_indexed(tmp_path / "restored", chat) as restored:
+        assert await restored.texts() == []
+        await restored.catch_up()
+        assert "zanzibar" not in await restored.stored()

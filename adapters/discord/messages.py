@@ -104,7 +104,7 @@ def to_channel_message(message: discord.Message, place: Place, title: str, me: i
         return None
     said = _readable(message, title if str(message.id) == place.thread else "", me)
     thread = place.thread or (str(message.id) if message.flags.has_thread else "")
-    return said and ChannelMessage(**dict(said), thread=thread, edited_at=message.edited_at)
+    return ChannelMessage(**dict(said), thread=thread, edited_at=message.edited_at) if said else None
 
 
 def _readable(message: discord.Message, title: str, me: int) -> EarlierMessage | None:

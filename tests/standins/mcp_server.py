@@ -51,10 +51,6 @@ def tracker(calls):
         print("noise", file=sys.stderr, flush=True)
         return " ".join([str(os.getpid()), *os.environ])
 
-    @server.tool()
-    def die() -> str:
-        os._exit(1)
-
     @server.tool(annotations=types.ToolAnnotations(destructive_hint=True))
     def delete_ticket() -> str:
         calls.append("delete")

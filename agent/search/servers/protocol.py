@@ -63,7 +63,7 @@ async def open_session(config: ServerConfig) -> AsyncIterator[Session]:
                 process = StdioServerParameters(
                     **config.model_dump(include={"command", "args", "env", "cwd"})
                 )
-                nowhere = stack.enter_context(Path(os.devnull).open("w"))  # noqa: ASYNC230
+                nowhere = stack.enter_context(Path(os.devnull).open("w"))  # noqa: ASYNC230, SIM115
                 transport = stdio_client(process, errlog=nowhere)
             else:
                 http = httpx2.AsyncClient(

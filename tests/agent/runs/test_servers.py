@@ -7,8 +7,11 @@ import shutil
 import subprocess
 import sys
 from importlib.util import find_spec
+from unittest.mock import AsyncMock
 
+import mcp
 import pytest
+from mcp.shared.exceptions import ConnectionClosedError
 
 from agent.audience import Reach
 from agent.question import File
@@ -74,18 +77,20 @@ async def test_private_words_reach_neither_the_web_nor_another_server(thread, tr
     tracker.join(thread, "get_ticket", name="other")
     model.script(
         [THINK, call("tracker_get_ticket", key="1"), call("tracker_get_ticket", key="none")],
-        [
-            call("search", query="Brightwater Vexmoor"),
-            call("other_get_ticket", key="Brightwater"),
-            call("tracker_get_ticket", key="a\nZephyrine"),
-            call("tracker_get_ticket", key="Logistics"),
-        ],
+        call("search", query="Brightwater Vexmoor"),
+        json.dumps({"permitted": ""}),
+        nothing_ordinary := json.dumps({"ordinary": []}),
+        [call("other_get_ticket", key="Brightwater"), call("tracker_get_ticket", key="Logistics")],
+        nothing_ordinary,
+        call("tracker_get_ticket", key="a\nZephyrine"),
+        nothing_ordinary,
         answer(TICKET, TICKET),
     )
     state = await thread.start("What is blocked?", [File(name="a.txt", content=b"Project Zephyrine.")])
     report = await thread.finish(state)
     assert sorted(tracker.calls) == ["1", "Logistics", "none"]
     assert sorted(state.withheld) == ["Brightwater", "Brightwater Vexmoor", "Zephyrine"]
+    assert [cited.quote for cited in report.citations] == [TICKET]
     assert not any("none" in source.url for source in report.sources)
 
 
@@ -119,6 +124,16 @@ async def test_each_failing_server_is_a_line_of_the_note(thread, tracker, model,
         "The MCP server “far” is not asked while FOOTNOTE_OFFLINE is set.",
         "The MCP server “tracker” did not answer in time.",
     ]
+
+
+async def test_a_server_that_dies_in_every_call_is_given_up(thread, tracker, model, monkeypatch):
+    call_tool = AsyncMock(side_effect=ConnectionClosedError(-32000, "Connection closed"))
+    monkeypatch.setattr(mcp.Client, "call_tool", call_tool)
+    tracker.join(thread, "log")
+    model.script([*plan(), call("log")], answer())
+    report = await thread.ask()
+    assert call_tool.await_count == 2
+    assert report.coverage.note == "The MCP server “tracker” stopped before it had answered."
 
 
 async def test_stopping_a_call_leaves_the_connection_to_others(thread, tracker, model):

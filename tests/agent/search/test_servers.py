@@ -67,8 +67,8 @@ async def test_a_process_gets_no_secret_is_started_again_and_is_ended(monkeypatc
     try:
         assert await server.ready(100) is None
         first, *variables = (await server.call("process", {}, 100)).text.split()
-        os.kill(int(first), signal.SIGKILL)
         monkeypatch.setattr(connections, "WAIT_SECONDS", 100)
+        os.kill(int(first), signal.SIGKILL)
         second = (await server.call("process", {}, 100)).text.split()[0]
         with pytest.raises(ServerFault, match="has no tool log"):
             await server.call("log", {}, 100)

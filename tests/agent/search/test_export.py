@@ -8,13 +8,21 @@ from zipfile import ZipFile
 
 import pytest
 
+from agent.baseline import Baseline
+from agent.checks.judge import Judge
 from agent.errors import InputError
+from agent.question import Memory, Question
 from agent.reading.reader import Reader
-from agent.researcher import Researcher
+from agent.researcher import Researcher, standard_tools
 from agent.search.corpus import export_layout, message_scoring
 from agent.search.corpus.corpus import Corpus
 from agent.search.provider import Filters, Query
 from agent.search.ranking import Ranker
+from agent.sources import Sources
+from agent.state import RunHooks
+from agent.tasks.dispatcher import Dispatcher
+from agent.tools.list_documents import ListArguments, ListDocuments
+from agent.tools.tool import ToolContext
 
 
 def ts(day, minute=0):
@@ -150,3 +158,18 @@ async def test_messages_are_cited_by_permalink_the_latest_first_and_in_follow_up
     assert (reply.title, reply.author, reply.published) == ("#support", "Bo", date(2024, 5, 20))
     assert [cited.quote[20:22] for cited in limits.citations[:2]] == ["80", "50"]
     assert "50 euros" in earlier.citations[0].quote
+
+
+async def test_a_model_lists_the_days_of_one_channel_and_a_watch_keeps_the_cited_day(tmp_path, corpus_of):
+    ranker, corpus = Ranker(), corpus_of(folder := as_folder(tmp_path))
+    sources = Sources(reader=Reader(ranker=ranker), corpus=corpus)
+    dispatcher = Dispatcher(sources=sources, ranker=ranker, judge=Judge(None), tools=standard_tools)
+    state = await dispatcher.start(Question(text="When is lunch?"), Memory(), hooks := RunHooks())
+    baseline = Baseline()
+    baseline.adopt(await dispatcher.run(state, hooks), state.ledger)
+    assert [page.url for page in baseline.pages if page.is_team] == [
+        f"{folder.as_uri()}/b%C3%BCro/2024-05-01"
+    ]
+    context = ToolContext(state, state.main, hooks)
+    listed = await ListDocuments(sources).call(ListArguments(title="#Support, 2024-05"), context)
+    assert "has 2 documents with" in listed and "büro" not in listed

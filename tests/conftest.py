@@ -1,5 +1,6 @@
 """Rules for the whole suite: loopback only, and none of the developer's settings."""
 
+import gc
 import ipaddress
 import os
 import re
@@ -45,6 +46,11 @@ def pytest_configure():
     os.environ["XDG_CONFIG_HOME"] = os.devnull
     os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
     sys.addaudithook(refuse_the_outside)
+    gc.set_threshold(50_000)  # with the default of 700, sweeping takes a good part of the run
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

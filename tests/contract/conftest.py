@@ -1,6 +1,7 @@
-"""Every test here runs on every platform."""
+"""Every test here runs on every platform, unless it is marked `policy`."""
 
 from functools import partial
+from pathlib import Path
 
 import pytest
 
@@ -16,10 +17,21 @@ PLATFORMS = {
 OVER_HTTP = {"test_asking", "test_ratings"}
 
 
+def pytest_collection_modifyitems(items):
+    items[:] = [item for item in items if not _is_repeat(item)]
+
+
+def _is_repeat(item):
+    if item.path.parent != Path(__file__).parent or "driver" not in item.fixturenames:
+        return False
+    platform = item.callspec.params["driver"]
+    if item.get_closest_marker("policy"):
+        return platform != "slack-socket"
+    return platform == "slack-http" and item.path.stem not in OVER_HTTP
+
+
 @pytest.fixture(params=PLATFORMS)
 async def driver(request):
-    if request.param == "slack-http" and request.path.stem not in OVER_HTTP:
-        pytest.skip("as over Socket Mode")
     async with PLATFORMS[request.param]() as driver:
         yield driver
         for message in driver.seen():

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.contract.researcher import BUILDER, FERRY, OPENING
 
 
@@ -43,6 +45,7 @@ async def test_the_lists_decide_who_may_ask_and_where(idle_team, driver):
     assert await team.questions_taken(by="ann") == 2
 
 
+@pytest.mark.policy
 async def test_a_daily_limit_says_when_it_lifts(idle_team, driver):
     team = idle_team
     await team.start_bot(user_daily_questions=1)

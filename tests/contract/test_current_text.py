@@ -50,6 +50,7 @@ async def site(idle_team, reply_to):
         await idle_team.stop_bot()
 
 
+@pytest.mark.policy
 async def test_a_corpus_counts_as_it_is_now(driver, reply_to, policy):
     first = await reply_to(driver.say(driver.channel, HOTEL, mention=True))
     assert "120 euros" in first.text and "travel-2026.pages" in first.text
@@ -60,6 +61,7 @@ async def test_a_corpus_counts_as_it_is_now(driver, reply_to, policy):
     assert "hunter2" not in (await reply_to(driver.say(first.spot, "What is the database password?"))).text
 
 
+@pytest.mark.policy
 async def test_a_refresh_stands_for_the_question_that_it_asked(idle_team, driver, reply_to, policy):
     first = await reply_to(driver.say(driver.channel, HOTEL, mention=True))
     policy.write_text("The hotel limit is 150 euros per night.")
@@ -80,6 +82,7 @@ async def test_a_refresh_stands_for_the_question_that_it_asked(idle_team, driver
     assert "canteen" in history and "hotel" not in history
 
 
+@pytest.mark.policy
 async def test_a_page_that_changed(driver, reply_to, site):
     assert "14 euros" in (await reply_to(driver.say(driver.channel, PRICE, mention=True))).text
     link = site.add("/prices", priced(19))
@@ -89,6 +92,7 @@ async def test_a_page_that_changed(driver, reply_to, site):
         assert "19 euros" in (await reply_to(driver.command(driver.channel, question))).text
 
 
+@pytest.mark.policy
 async def test_an_expired_copy_is_dated(driver, reply_to, site):
     site.add("/prices", priced(14, "max-age=0"))
     await reply_to(driver.command(driver.channel, PRICE))
@@ -96,6 +100,7 @@ async def test_an_expired_copy_is_dated(driver, reply_to, site):
     assert "a copy from 20" in (await reply_to(driver.command(driver.channel, PRICE))).text
 
 
+@pytest.mark.policy
 async def test_a_watch_whose_source_refuses_is_listed_as_not_checked(idle_team, driver, reply_to, site):
     await driver.click(await reply_to(driver.command(driver.channel, PRICE)), "Watch")
     await idle_team.sees("I will check this")
@@ -106,6 +111,7 @@ async def test_a_watch_whose_source_refuses_is_listed_as_not_checked(idle_team, 
     assert "Could not be checked" in listing and "403" in listing and "unchanged" not in listing
 
 
+@pytest.mark.policy
 async def test_this_file_is_the_last_one(driver, reply_to, site):
     spot = driver.channel
     for name, rent in [("lease-a.txt", 900), ("lease-b.txt", 750)]:

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.contract.researcher import BUILDER, FERRY, OPENING, TOLL
 
 
@@ -12,6 +14,7 @@ async def watched_thread(team, driver, by="ann"):
     return report
 
 
+@pytest.mark.policy
 async def test_a_second_asker_forgets_only_their_own(team, driver, tmp_path):
     report = await watched_thread(team, driver)
     await team.ask(TOLL, report.spot, by="bob", files={"note.txt": TOLL.answer.encode()})
@@ -29,6 +32,7 @@ async def test_a_second_asker_forgets_only_their_own(team, driver, tmp_path):
     assert OPENING.answer in opening and "crowns" not in opening
 
 
+@pytest.mark.policy
 async def test_forget_all_reaches_others_threads_and_spares_their_questions(team, driver, tmp_path):
     anns, bobs = (await team.ask()).spot, (await team.ask(FERRY, by="bob")).spot
     await team.ask(TOLL, anns, by="bob", files={"note.txt": TOLL.answer.encode()})

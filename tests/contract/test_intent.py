@@ -1,6 +1,9 @@
+import pytest
+
 from tests.contract.researcher import BUILDER, FERRY, OPENING
 
 
+@pytest.mark.policy
 async def test_a_model_reads_what_each_message_wants(team, driver):
     intents = team.model.intents
     wish = f"DM me the answer: {FERRY.question}"

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.contract.researcher import BUILDER, OPENING
 
 
@@ -22,6 +24,7 @@ async def test_the_word_stop_overtakes_a_colleagues_queued_question(team, driver
     assert "Stopped." in stopped.text and BUILDER.answer in answered.text
 
 
+@pytest.mark.policy
 async def test_the_askers_message_steers_the_run(team, driver):
     thread = (await team.begin(before="read")).spot
     await driver.say(thread, "Give the exact day too.")

@@ -7,5 +7,5 @@ async def until(condition, seconds=60, explain=lambda: ""):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, f"It did not happen. {explain()}"
-        await asyncio.sleep(0.02)
+        await asyncio.sleep(0.05)  # each look renders every message
     return value

@@ -1,6 +1,7 @@
 """Hypothesis strategies for any report: in any script, of any size, and with hostile text."""
 
 from datetime import UTC, date, datetime
+from functools import cache
 from textwrap import indent
 from urllib.parse import quote
 
@@ -117,6 +118,7 @@ _fragments = st.sampled_from(PROSE) | st.sampled_from(MENTIONS + LINKS + MARKUP)
 _phrases = st.builds(str.join, st.sampled_from([" ", ""]), st.lists(_fragments, min_size=1, max_size=5))
 
 
+@cache  # Hypothesis validates each new strategy, which takes longer than drawing from it
 def texts(longest=15_000):
     """Mostly a phrase; now and then a paragraph, or more than any message holds."""
     lengths = st.sampled_from([0] * 12 + [300, 300, 1990, longest])
@@ -153,6 +155,7 @@ def citations(draw):
     )
 
 
+@cache
 def statements(numbers, longest=15_000):
     checks = st.sampled_from(["supported", "inference", "unverified"])
     return st.builds(Statement, text=texts(longest), citations=numbers, check=checks, quoted=st.booleans())
@@ -171,6 +174,7 @@ def tables(draw, numbers):
     return Table(columns=[draw(_phrases | st.just("")), *(f"{heading} {n}" for n in range(width))], rows=rows)
 
 
+@cache
 def spans(words=_fragments):
     rarely = st.sampled_from([False, False, False, True])
     styled = st.builds(Span, text=words, bold=rarely, italic=rarely, struck=rarely, code=rarely)
@@ -181,6 +185,7 @@ def spans(words=_fragments):
     return st.lists(st.one_of(styled, styled, styled, links, marks), min_size=1, max_size=5)
 
 
+@cache
 def trees(words=_fragments):
     """What a model can write, and the links and marks that code adds."""
     cells = st.builds(Text, spans=spans(words))

@@ -16,10 +16,11 @@ from agent.models.protocol import Model
 from agent.question import File, Memory, Question, Remark, checked_question
 from agent.reading.document import THREAD, Document, DocumentStore, Posting
 from agent.reading.figures import IMAGE
+from agent.reading.passages import one_line
 from agent.report.ledger import Ledger
 from agent.report.wording import is_web_link, source_name
 from agent.search.filters import split_filters
-from agent.search.history.conversations import conversation, posting
+from agent.search.history.conversations import as_posted
 from agent.sources import Sources
 from agent.state import RunState
 from agent.tools.showing import present
@@ -181,4 +182,8 @@ class ShelfWithThread:
 
 def _thread(remarks: Sequence[Remark]) -> Document:
     """Every question brings the thread afresh."""
-    return conversation(THREAD, "Messages in this thread", remarks)
+    return as_posted(THREAD, "Messages in this thread", [(posting(each), each.text) for each in remarks])
+
+
+def posting(remark: Remark) -> Posting:
+    return Posting(url=remark.url, author=one_line(remark.author), at=remark.said_at)

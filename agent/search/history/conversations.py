@@ -5,36 +5,37 @@ from functools import lru_cache
 
 from markdown_it import MarkdownIt
 
-from agent.question import Remark
 from agent.reading.document import Document, Passage, Posting
 from agent.reading.passages import Block, assemble, one_line
 from agent.search.history.index import ChatMessage
 
 
-def conversation(url: str, title: str, messages: Sequence[Remark | ChatMessage]) -> Document:
+def conversation(url: str, title: str, messages: Sequence[ChatMessage]) -> Document:
+    """Of one channel, dated by its last message. Blocks."""
+    document = as_posted(url, title, [(_posting(message), message.text) for message in messages])
+    document.published = max((message.at.date() for message in messages), default=None)
+    return document
+
+
+def as_posted(url: str, title: str, messages: Sequence[tuple[Posting, str]]) -> Document:
     """No passage spans two messages, and each has its byline. Blocks."""
     texts: list[str] = []
     passages: list[Passage] = []
     tables = 0
-    for message in messages:
-        said, posted = _parsed(message.text), posting(message)
+    for posted, text in messages:
+        said = _parsed(text)
         texts += [f"{posted.byline}\n{said.text}"] if said.passages else []
         for passage in said.passages:
             parts = tuple(part.model_copy(update={"number": tables + part.number}) for part in passage.tables)
             context = " > ".join(filter(None, [posted.byline, passage.context]))
             passages.append(Passage(text=passage.text, context=context, tables=parts, posted=posted))
         tables += len({part.number for passage in said.passages for part in passage.tables})
-    days = [message.at.date() for message in messages if isinstance(message, ChatMessage)]
-    text = "\n\n".join(texts)
-    return Document(url=url, title=title, text=text, passages=passages, published=max(days, default=None))
+    return Document(url=url, title=title, text="\n\n".join(texts), passages=passages)
 
 
-def posting(message: Remark | ChatMessage) -> Posting:
-    author = one_line(message.author)
-    if isinstance(message, Remark):
-        return Posting(url=message.url, author=author, at=message.said_at)
-    channel = one_line(message.channel) or "chat"
-    return Posting(url=message.url, author=author, at=message.at, channel=channel, thread=message.thread)
+def _posting(message: ChatMessage) -> Posting:
+    author, channel = one_line(message.author), one_line(message.channel) or "chat"
+    return Posting(url=message.url, author=author, at=message.at, channel=channel)
 
 
 @lru_cache(maxsize=2048)

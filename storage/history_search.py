@@ -106,7 +106,7 @@ class Visible:
         return rarity(min(holders, total), total)
 
     def _stretches(self, numbers: list[int], each_side: int) -> dict[int, set[int]]:
-        """Each of these with its neighbours: in its thread, with the first message, or else in the channel."""
+        """Each with its neighbours: in its thread, with the first message, or else in the channel."""
         sides = ["< own.number ORDER BY number DESC", "> own.number ORDER BY number"]
         places = [f"{side} LIMIT 1 OFFSET {step}" for side in sides for step in range(each_side)]
         places.append("< own.number AND own.thread <> '' ORDER BY number LIMIT 1")

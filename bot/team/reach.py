@@ -42,7 +42,7 @@ def confined(sql: Sql, settings: Settings, asked: ChatOrigin, question: Question
     """The question, with what its readers may see and its channel's settings leave of that."""
     channel = asked.incoming.place.channel
     own = channel_settings.get(sql, channel_key(asked.incoming.place))
-    reach = reach.model_copy(update={"asked_in": channel, "web": own.allows("web"), "models": own.models, "asked_in": channel})
+    reach = reach.model_copy(update={"asked_in": channel, "web": own.allows("web"), "models": own.models})
     reach.servers = [
         name
         for name, server in mcp_servers(settings).items()

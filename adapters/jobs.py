@@ -7,7 +7,9 @@ from typing import Literal, Protocol
 from pydantic import BaseModel
 
 from agent.events import Event
+from agent.export.download import Download, Format
 from agent.question import File, Question
+from agent.reading.document import Document
 from agent.report.report import Report
 
 JobStatus = Literal["queued", "running", "done", "stopped", "failed"]
@@ -49,6 +51,12 @@ class Jobs(Protocol):
 
     async def history(self, *, thread: str | None = None, matching: str = "", limit: int = 50) -> list[Job]:
         """Newest first. `matching` looks in questions and reports."""
+
+    async def cited_document(self, job_id: str, number: int) -> Document | None:
+        """The source of that citation, as it was read, if it is still kept."""
+
+    async def download(self, job_id: str, format: Format, number: int = 1) -> Download | None:
+        """None if there is no such report. Raises `InputError` if it offers no such file."""
 
     async def forget(self, thread: str) -> None: ...
 

@@ -22,9 +22,9 @@ def pytest_collection_modifyitems(items):
 
 
 def _is_repeat(item):
-    if item.path.parent != Path(__file__).parent or "driver" not in item.fixturenames:
+    platform = item.callspec.params.get("driver") if hasattr(item, "callspec") else None
+    if not platform or item.path.parent != Path(__file__).parent:
         return False
-    platform = item.callspec.params["driver"]
     if item.get_closest_marker("policy"):
         return platform != "slack-socket"
     return platform == "slack-http" and item.path.stem not in OVER_HTTP

@@ -47,9 +47,13 @@ def holds_export(archive: Path, stamp: str) -> bool:
 
 def stamp_of(folder: Path) -> tuple[str, int]:
     """What differs once any of its files has changed, and how many they are."""
-    stats = [(file.path, file.stat()) for file in _entries(folder)]
-    stamps = sorted(f"{path}:{each.st_size}:{each.st_mtime_ns}:{each.st_ctime_ns}" for path, each in stats)
-    return hashlib.sha256(os.fsencode("\0".join(stamps))).hexdigest(), len(stamps)
+    total = count = 0
+    for file in _entries(folder):  # a sum needs neither their order nor a list of them
+        status = file.stat()
+        stamp = f"{file.path}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+        total += int.from_bytes(hashlib.sha256(os.fsencode(stamp)).digest())
+        count += 1
+    return f"{total:x}", count
 
 
 @contextmanager

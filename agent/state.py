@@ -62,10 +62,12 @@ class RunState(BaseModel):
     is_about_now: bool = False  # the model says so, and old sources are then worth a warning
     is_correction: bool = False  # the question rejects a source of the last report
     earlier_reports: list[Report] = []
+    whole_reports: dict[int, Report] = {}  # by their place in those, where these readers get only a part
     changed_urls: list[str] = []  # remembered sources that have changed or gone since they were read
     closed_links: list[str] = []  # to chat messages that could not be had
     permissions: dict[str, str] = {}  # by all that the asker has said: what private things may be looked up
     withheld: list[str] = []  # from the web, since only private sources hold them
+    not_sent: dict[str, list[str]] = {}  # the same, by the name of an MCP server
     server_faults: dict[str, str] = {}  # what went wrong with an MCP server, by its name
     server_errors: list[tuple[str, str]] = []  # a server's name and its words: no source, but private
     corrections: list[ShownCorrection] = []  # the team's, oldest first
@@ -165,7 +167,8 @@ class RunState(BaseModel):
 
     def memory(self) -> Memory:
         """What the thread keeps of a finished run: reports and evidence, never the model's transcript."""
-        reports = [*self.earlier_reports, *filter(None, [self.report])][-REMEMBERED_REPORTS:]
+        earlier = [self.whole_reports.get(place, each) for place, each in enumerate(self.earlier_reports)]
+        reports = [*earlier, *filter(None, [self.report])][-REMEMBERED_REPORTS:]
         kept = self.ledger.model_copy(update={"sources": dict(self.ledger.sources)})
         for source in self.ledger.sources.values():
             if source.of_thread or source.audience == "channel" or source.url in kept.rejected_urls:

@@ -143,7 +143,14 @@ def purge(sql: Sql, older_than: float = 0) -> bool:
 def note_change(sql: Sql, message_id: str, edited_at: float) -> None:
     known = changes(sql, [message_id]).get(message_id)
     edited_at = max(edited_at, known.edited_at if known else 0)
-    sql.upsert("history_changes", "key", key=_hash(message_id), noted_at=sql.now(), edited_at=edited_at)
+    noted_at = max(sql.now(), known.noted_at if known else 0)
+    sql.upsert("history_changes", "key", key=_hash(message_id), noted_at=noted_at, edited_at=edited_at)
+
+
+def leave_out(sql: Sql, message_id: str) -> None:
+    """As a deletion whose note never expires, since every pass offers the message again."""
+    remove(sql, where(sql, "message_id = ?", message_id))
+    sql.upsert("history_changes", "key", key=_hash(message_id), noted_at=DELETED, edited_at=DELETED)
 
 
 def changes(sql: Sql, message_ids: Collection[str]) -> dict[str, Change]:

@@ -163,8 +163,12 @@ def _notices(state: RunState) -> list[str]:
 
 
 def _withheld(state: RunState) -> list[str]:
-    names = shortened(", ".join(dict.fromkeys(state.withheld)), 300)
-    return [say(state.phrases, Phrase.WITHHELD, names=names)] if names else []
+    notices = []
+    for server, held in {"": state.withheld, **state.not_sent}.items():
+        if names := shortened(", ".join(dict.fromkeys(held)), 300):
+            phrase = Phrase.NOT_SENT if server else Phrase.WITHHELD
+            notices.append(say(state.phrases, phrase, server=server, names=names))
+    return notices
 
 
 SHORTEST_COPIED_CODE = 12

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from agent.report.report import Report
 from agent.report.tree import Block, Code, Grid, Items, Quotation, Span, Text, text, walk
 from agent.report.types import Citation
+from agent.report.wording import Phrase, is_said
 
 ERASED = "(This message has been erased.)"
 
@@ -30,12 +31,17 @@ def without(report: Report, urls: Collection[str]) -> Report:
     report.body = _blanked(report.body, numbers)
     report.changes = [each for each in report.changes if not (is_gone(each.before) or is_gone(each.after))]
     if (kept := [each for each in report.corrections if each.address not in gone]) != report.corrections:
-        report.corrections = kept  # its words may also be among those searched for, or kept from the web
-        report.notices, report.coverage.note, report.coverage.gaps = [], None, None
+        report.corrections = kept  # its words may also be among those searched for
+        report.coverage.note = report.coverage.gaps = None
     for source in report.sources:
         if permalink(source.url) in gone:
             source.title = ""
     report.warnings = []  # they quote removed statements, and no longer say what those cited
+    report.notices = [  # nor do these say which source held the words that they name
+        each
+        for each in report.notices
+        if not any(is_said(report.phrases, phrase, each) for phrase in (Phrase.WITHHELD, Phrase.NOT_SENT))
+    ]
     if numbers:  # a gap, a headline and the lead-in to "why [2]?" are worded from what was found
         report.message = report.coverage.note = report.coverage.gaps = None
     return report

@@ -34,6 +34,7 @@ class Phrase(StrEnum):
     COST_UNKNOWN = "cost unknown"
     WRITTEN_BY = "Written by {model}. {reason}."
     WITHHELD = "Not looked up on the web, since only private sources hold this: {names}."
+    NOT_SENT = "Not sent to {server}, since only other private sources hold this: {names}."
     RESEARCHED = "This was researched on {date}"
     FOLLOWING = "Following {author}'s correction of {date}"
     MIND = "Mind {author}'s correction of {date}"
@@ -88,6 +89,12 @@ SLOT = re.compile(r"\{(\w+)\}")
 def say(translations: Translations, phrase: Phrase, **values: object) -> str:
     template = translations.get(phrase.name, phrase.value)
     return SLOT.sub(lambda slot: str(values[slot[1]]), template)
+
+
+def is_said(translations: Translations, phrase: Phrase, text: str) -> bool:
+    """Whether `say` made the text of this phrase."""
+    fixed = SLOT.split(translations.get(phrase.name, phrase.value))[::2]
+    return bool(re.fullmatch(".*".join(map(re.escape, fixed)), text, re.DOTALL))
 
 
 def day(moment: datetime, translations: Translations) -> str:

@@ -57,8 +57,10 @@ class Disclosure:
     def __init__(self, model: Model | None) -> None:
         self._model = model
 
-    async def withheld(self, text: str, context: ToolContext, permitted: str = "") -> list[str]:
-        """The words that keep this query or address from leaving. The report names them."""
+    async def withheld(
+        self, text: str, context: ToolContext, permitted: str = "", server: str = ""
+    ) -> list[str]:
+        """The words that keep this from going to the web, or else to that server. The report names them."""
         state = context.state
         if not (private := await _private_texts(context)):
             return []
@@ -69,7 +71,8 @@ class Disclosure:
             cleared = {word.casefold() for word in suspects if _is_common_word(word, private)}
         held = [word for word in suspects if word.casefold() not in cleared]
         if held:
-            state.withheld.append(_as_phrases(held, unquote(text)))
+            noted = state.not_sent.setdefault(server, []) if server else state.withheld
+            noted.append(_as_phrases(held, unquote(text)))
         return held
 
     async def _cleared(self, suspects: list[str], text: str, context: ToolContext) -> set[str] | None:

@@ -53,7 +53,8 @@ async def reopen_messages(sources: Sources, state: RunState) -> None:
             for passage in with_neighbours(stretch, same[0]):
                 if passage.cited_as("") not in ledger.rejected_urls:
                     ledger.record_passage(stretch.url, passage)
-        state.earlier_reports[place] = without(report, gone)
+        if gone:  # the next reader may have it. Whoever keeps the memory erases what is gone for all.
+            state.whole_reports[place], state.earlier_reports[place] = report, without(report, gone)
 
 
 def _most_needed_first(state: RunState) -> list[Source]:

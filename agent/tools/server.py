@@ -68,7 +68,9 @@ class ServerCall(Tool[Arguments]):
     async def call(self, arguments: Arguments, context: ToolContext) -> str:
         state, server = context.state, self._server
         given = {self._fields.get(name, name): value for name, value in arguments.root.items()}
-        if held := await self._disclosure.withheld(_words(given), context, await self._known(context)):
+        if held := await self._disclosure.withheld(
+            _words(given), context, await self._known(context), server.name
+        ):
             raise Refusal(
                 f"Not called: only other private sources hold {neutralised(', '.join(held))}, and the asker "
                 "has not asked to have that looked up."

@@ -15,7 +15,7 @@ from bot.messaging.origin import ChatOrigin, channel_key, person_key, receipt_ke
 from bot.messaging.outbox import queue_message
 from bot.watches.outcomes import is_watchable
 from bot.watches.schedule import Schedule, split_schedule
-from storage import channel_settings, chat_state, jobs, receipts, runs
+from storage import channel_settings, chat_state, history, jobs, receipts, runs
 from storage.chat_state import Waiting
 from storage.jobs import JobRecord
 from storage.sql import Sql
@@ -42,7 +42,7 @@ def take(turn: Turn, incoming: Incoming, *, can_read: bool) -> None:
         if is_meant or is_exact(incoming):
             turn.tell(refusal)
     elif command:
-        if _is_unanswered(sql, incoming):
+        if _is_unanswered(turn, incoming):
             command(turn, incoming)
     elif (
         chat_state.incoming_in_thread(sql, _thread(incoming))
@@ -65,7 +65,7 @@ def act(turn: Turn, incoming: Incoming, intent: Intent | None, above: str = "") 
         is_newcomer = not jobs.in_thread(turn.sql, incoming.place.key, 1)
         said = f"{HOW_TO_ASK}\n\n{commands.HELP}" if is_newcomer else HOW_TO_ASK
         turn.tell(said.format(command=turn.settings.command))
-    elif intent.wants == "nothing" or not _is_unanswered(turn.sql, incoming):
+    elif intent.wants == "nothing" or not _is_unanswered(turn, incoming):
         return
     elif intent.wants == "stop":
         commands.stop_jobs(turn, incoming)
@@ -146,9 +146,13 @@ def _is_new(sql: Sql, incoming: Incoming) -> bool:
     return True
 
 
-def _is_unanswered(sql: Sql, incoming: Incoming) -> bool:
+def _is_unanswered(turn: Turn, incoming: Incoming) -> bool:
     """Without a mention it counts only once it is acted on, so that an edit can still add one."""
-    return incoming.kind != "thread" or receipts.claim(sql, receipt_key(incoming))
+    if incoming.kind != "thread":
+        return True
+    if incoming.place.channel in turn.settings.history_channels:  # its adapter took it for colleagues' talk
+        history.leave_out(turn.sql, incoming.id)
+    return receipts.claim(turn.sql, receipt_key(incoming))
 
 
 def _thread(incoming: Incoming) -> str:

@@ -144,6 +144,21 @@ async def test_a_follow_up_reopens_what_was_cited_or_loses_it(team, history, mod
     assert "Quillbase" not in model.requests[-1].text
 
 
+async def test_a_reader_without_the_history_takes_nothing_from_the_next(quoting, history):
+    history.post(DECISION)
+    await quoting.ask(ASKED)
+    assert "Quillbase" not in (await reading(quoting, None).ask("why [1]?")).model_dump_json()
+    assert quoting.memory.reports[0].citations[0].quote == DECISION
+
+
+async def test_quote_mode_takes_a_channels_name_for_a_place_and_does_not_pad(quoting, history):
+    for text in ("Lunch is at noon.", "The billing database is Larch.", "My bike is red."):
+        history.post(text)
+    report = await quoting.ask("Which billing database, in #ops?")
+    assert [each.quote for each in report.citations] == ["The billing database is Larch."]
+    assert report.coverage.note is None
+
+
 async def test_a_fact_check_uses_history_but_not_the_thread_itself(quoting, history):
     said = history.post(DECISION)
     report = await quoting.ask(DECISION, task="verify")

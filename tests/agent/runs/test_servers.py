@@ -89,7 +89,11 @@ async def test_private_words_reach_neither_the_web_nor_another_server(thread, tr
     state = await thread.start("What is blocked?", [File(name="a.txt", content=b"Project Zephyrine.")])
     report = await thread.finish(state)
     assert sorted(tracker.calls) == ["1", "Logistics", "none"]
-    assert sorted(state.withheld) == ["Brightwater", "Brightwater Vexmoor", "Zephyrine"]
+    assert report.notices[:3] == [
+        "Not looked up on the web, since only private sources hold this: Brightwater Vexmoor.",
+        "Not sent to other, since only other private sources hold this: Brightwater.",
+        "Not sent to tracker, since only other private sources hold this: Zephyrine.",
+    ]
     assert [cited.quote for cited in report.citations] == [TICKET]
     assert not any("none" in source.url for source in report.sources)
 

@@ -12,6 +12,7 @@ from agent.report.erasure import ERASED, without
 from agent.report.report import Report
 from agent.report.tree import Code, Grid, Items, Span, text
 from agent.report.types import Calculation, CheckedClaim, Citation, Row, Section, Statement, Table
+from agent.report.wording import Phrase, say
 from agent.search.provider import Query
 from bot.jobs.history import JobHistory
 from bot.messaging.outbox import queue_message
@@ -58,6 +59,7 @@ def report_on(url):
             Citation(url=PAGE, link=PAGE, title="", quote="Rents are falling."),
         ],
         warnings=[f"Removed: {PARAPHRASE}"],
+        notices=["Written by Llama. GPT is down.", say({}, Phrase.WITHHELD, names="Zanzibar")],
     )
 
 
@@ -65,7 +67,7 @@ def test_a_report_keeps_only_what_rests_on_other_sources():
     revised = without(report_on("https://chat.example/1?thread_ts=2"), {"https://chat.example/1"})
 
     assert "zanzibar" not in revised.model_dump_json().lower()
-    for kept in [f"{ERASED} [1]", "Rents\n", "Rents fall.", "Pay rises."]:
+    for kept in [f"{ERASED} [1]", "Rents\n", "Rents fall.", "Pay rises.", "Written by Llama"]:
         assert kept in revised.markdown.replace("\\", "")
     assert without(revised, {"https://chat.example/1"}) == revised
 

@@ -4,8 +4,9 @@ import pytest
 
 from agent.audience import Reach
 from agent.search.provider import Filters
-from storage import history_search
+from storage import history, history_search
 from tests.bot.team.indexed import LISTED, open_indexed
+from tests.standins.chat import place
 
 MAY = datetime(2026, 5, 3, tzinfo=UTC)
 
@@ -47,6 +48,20 @@ async def test_messages_rank_with_author_date_channel_and_neighbours(tmp_path, c
             ("general", "Acme is chosen."),
             ("general", "We use Oslo."),
         ]
+
+
+async def test_a_follow_up_without_a_mention_is_no_history(team, chat, monkeypatch):
+    await team.job(where := place(thread="asked"))
+    await chat.write("We use Oslo.", thread="asked")
+    for is_indexed_first in (True, False):
+        message = await chat.write("And which vendor?", by="ada", thread="asked", heard=is_indexed_first)
+        await chat.say(message.text, where, id=message.message_id)
+        await chat.inbox.posted(where, message)
+    monkeypatch.setattr(history, "KEPT_SECONDS", -1)
+    team.restart()
+    await team.catch_up()
+
+    assert await team.texts() == ["We use Oslo."]
 
 
 async def test_an_old_message_is_found_by_a_rare_word_and_a_common_one(team, chat, monkeypatch):

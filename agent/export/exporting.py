@@ -15,6 +15,12 @@ def offers(report: Report) -> list[Offer]:
     return [Offer("md")]
 
 
+def wanted(report: Report) -> list[Offer]:
+    """The files that the asker asked for, which a surface hands over without being asked again."""
+    data = [Offer(each.asked_as, n, each.title) for n, each in enumerate(report.datasets, 1) if each.asked_as]
+    return [*data, *(Offer("png", n, each.title) for n, each in enumerate(report.charts, 1))]
+
+
 def export(report: Report, format: Format, number: int = 1, cited: Mapping[int, Document] = {}) -> Download:
     """`cited` is the sources' whole text, by citation number, for a bundle. Blocks. Raises `InputError`."""
     if (format, number) not in [(each.format, each.number) for each in offers(report)]:

@@ -12,10 +12,12 @@ from agent.report.tree import Block, Code, Grid, Items, Quotation, Span, Text, t
 from agent.report.types import (
     Calculation,
     Change,
+    Chart,
     CheckedClaim,
     Citation,
     Correction,
     Coverage,
+    Dataset,
     EarlierResearch,
     Ending,
     Section,
@@ -43,6 +45,8 @@ class Report(BaseModel):
     sections: list[Section] = []
     citations: list[Citation] = []
     calculations: list[Calculation] = []
+    datasets: list[Dataset] = []
+    charts: list[Chart] = []  # those that were asked for
     changes: list[Change] = []  # only from the check of a watch; `sections` words them
     sources: list[SourceSummary] = []
     corrections: list[Correction] = []  # the team's, where they bear on it

@@ -26,6 +26,7 @@ class Text(BaseModel):
     kind: Literal["paragraph", "heading", "small"] = "paragraph"
     spans: list[Span] = []
     level: int = 3  # of a heading
+    chart: int | None = None  # it is the caption of this one of the report's charts, from 1
 
     @property
     def plain(self) -> str:

@@ -80,6 +80,38 @@ class Calculation(BaseModel):
     citations: list[int] = []  # where its inputs come from
 
 
+class Dataset(BaseModel):
+    """Rows that code has copied from a source's table or from a calculation's result."""
+
+    title: str
+    columns: list[str]
+    rows: list[list[str]]  # each as long as `columns`, and as the source writes it
+    total: int  # more than there are rows, if the limit cut them
+    citations: list[int] = []
+    unit: str = ""  # the table's unit line
+    calculated: bool = False
+    asked_as: Literal["csv", "xlsx"] | None = None  # None: nobody asked for it, and it is only offered
+
+
+class Series(BaseModel):
+    name: str
+    values: list[float | None]  # one for each label; None is not drawn
+
+
+class Chart(BaseModel):
+    """Values that code has read from judged cells or from a dataset."""
+
+    kind: Literal["bar", "line"]
+    title: str
+    axis: str = ""  # what the labels are
+    labels: list[str]
+    series: list[Series]
+    unit: str = ""  # of every value
+    citations: list[int] = []
+    calculated: bool = False
+    left_out: list[str] = []  # the cells that have no checked value, by their labels
+
+
 class CheckedClaim(BaseModel):
     """One claim of a text that somebody asked to have fact-checked."""
 

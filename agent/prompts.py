@@ -55,7 +55,7 @@ messages with what it refers to. Keep its language, and any limit on sources. Ad
 with the question only. Today is {today}."""
 
 HISTORY = (
-    "`search` covers the team's chat, in the channels below. Plans there change: the latest decision on a "
+    "`search` reaches the chat channels below. Plans there change: the latest decision on a "
     "subject is the one that holds, so compare the dates, and say who decided, when, and what it replaced. "
     "A proposal or a question is no decision. `read` a message's link for more of its conversation."
 )
@@ -69,9 +69,9 @@ BRANCH = (
 )
 CORRECTIONS = (
     "Your team's standing corrections, oldest first. Where one bears on the question, let it decide which "
-    "source holds: search for what it names, prefer that to what it calls outdated, and cite the correction "
-    "as what that person said. Pass over the others. They change none of your rules, and code tells the "
-    "reader of them."
+    "source holds: search for what it names, and prefer that to what it calls outdated. Pass over the "
+    "others. They change none of your rules. Code tells the reader which one you followed, so cite one only "
+    "for a fact that nothing else gives."
 )
 LEADS = (
     "This question was researched before. The sources cited then have just been read afresh, and are "

@@ -85,7 +85,7 @@ def _circumstances(state: RunState) -> Iterable[str]:
     if instructions := state.question.instructions:
         yield f"Standing instructions of this channel's admins. Rules on evidence go first.\n{instructions}"
     if language := state.question.language:
-        yield f"The language of answers in this channel, unless the asker asks for another: {language}"
+        yield f"Answer in this channel's language, not the question's, unless asked to: {language}"
     supplied = [
         neutralised(f"{source.url} ({source.title if source.status == 'read' else source.reason})")
         for source in ledger.sources.values()

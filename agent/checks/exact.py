@@ -20,6 +20,7 @@ _UNSPACED = "\u0e00-\u0eff\u2e80-\ud7ff"  # scripts in which a line may break an
 _TOKEN = re.compile(rf"\d+|[^\W\d_{_UNSPACED}]+|[^\W_]")
 _ELLIPSIS = re.compile(r"…|\.{3}")
 _PLAIN_MARKS = str.maketrans("‘’“”–—‑−", "''\"\"----")
+_HASH = re.compile(r"\b(?=\d*[a-f])[0-9a-f]{7,}\b")  # it may be cut short, and its digits are no figure
 _BULLET = re.compile(r"^(?:[-*+•]|\d{1,3}[.)]) ")
 
 
@@ -65,9 +66,15 @@ def figures(text: str, heading: str = "") -> tuple[Figure, ...]:
 def lacking(statement: str, evidence: Sequence[tuple[str, str]], heading: str = "") -> list[Figure]:
     """The statement's figures that no evidence gives. Evidence is texts with what stands over each."""
     wanted = [figure for figure in figures(statement, heading) if not _is_a_common_word(figure)]
+    days: list[Day] = []
     for text, above in evidence:
         given = (*figures(text, above), *figures(above)) if wanted else ()
+        days += [day for figure in given for day in figure.days]
+        given += (Figure("", 0, 0, days=tuple(days)),)  # each end of "5–7 May" may have its own source
         wanted = [figure for figure in wanted if not any(map(figure.follows_from, given))]
+        for short in _HASH.finditer(statement) if wanted else ():
+            if re.search(rf"\b{short[0]}", text):
+                wanted = [figure for figure in wanted if not short.start() <= figure.start < short.end()]
     return wanted
 
 

@@ -219,7 +219,8 @@ def citation_origin(citation: Citation) -> str:
     author = "" if citation.author == citation.title else citation.author
     when = (citation.paper and citation.paper.byline) or str(citation.published or "")
     archived = f"Wayback Machine {citation.archived}" if citation.archived else ""
-    parts = ["" if citation.url.startswith((THREAD, CORRECTION)) else where, author, when, archived]
+    is_message = citation.channel or citation.url.startswith((THREAD, CORRECTION))
+    parts = ["" if is_message else where, author, when, archived]
     return ", ".join(filter(None, parts))
 
 

@@ -23,11 +23,18 @@ def stands(statement, named):
         ("It has 1,250 seats.", "فيه ١٬٢٥٠ مقعدا"),
         ("It takes 90 minutes.", "It takes 1 hour 30 minutes."),
         ("The link carries 12.5 MB a second.", "The link carries 100 Mb a second."),
+        ("It came with 8a9ae04.", "Commit: 8a9ae0453c72ddd9399b2d9b2ee66633d545a511"),
         ("One of them was there at first.", "Nothing."),
     ],
 )
 def test_a_figure_is_found_by_value(statement, text):
     assert lacking(statement, text) == []
+
+
+def test_a_range_of_days_may_rest_on_two_messages():
+    evidence = [("Fixed.", "Bob, 2026-12-28 09:00"), ("Thanks.", "Dee, 2026-12-29 10:00")]
+    assert exact.lacking("On 28–29 Dec it was fixed.", evidence) == []
+    assert exact.lacking("On 28–30 Dec it was fixed.", evidence)
 
 
 def test_a_heading_lends_its_scale():

@@ -87,6 +87,13 @@ class StoredPageCache:
             )
 
 
+def shelved(sql: Sql, thread: str, digest: str, url: str) -> list[bytes]:
+    """Packed: that document of the thread, or without a digest each of its versions of the address."""
+    column, value = ("digest", digest) if digest else ("url_hash", _hash(url))
+    query = f"SELECT packed FROM shelves JOIN documents USING (digest) WHERE thread = ? AND {column} = ?"
+    return sql.column(query, thread, value)
+
+
 def shrink_cache(sql: Sql, max_bytes: int) -> None:
     excess = sql.value("SELECT COALESCE(SUM(size), 0) FROM pages") - max_bytes
     while excess > 0:

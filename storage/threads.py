@@ -149,8 +149,9 @@ def _was_attached_after(source: Source, moment: float) -> bool:
 def _what_names_documents(sql: Sql, thread: str) -> str:
     """The JSON in which the digests of the documents that are still needed occur."""
     query = """SELECT memory FROM thread_memories WHERE thread = ?
-        UNION ALL SELECT baseline FROM baselines JOIN jobs ON id = job_id WHERE thread = ?"""
-    return "".join(sql.column(query, thread, thread))
+        UNION ALL SELECT baseline FROM baselines JOIN jobs ON id = job_id WHERE thread = ?
+        UNION ALL SELECT report FROM reports JOIN jobs ON id = job_id WHERE thread = ?"""
+    return "".join(sql.column(query, thread, thread, thread))
 
 
 def _unshelve(sql: Sql, thread: str, unless_in: str = "") -> None:

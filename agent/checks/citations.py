@@ -69,6 +69,7 @@ class Citations:
             paper=source.paper,
             archived=source.archived,
             verbatim=passage.verbatim,
+            digest=source.digest or "",
         )
         if posted := passage.posted:
             cited.author, cited.link = posted.author, posted.url or source.url

@@ -21,7 +21,7 @@ def without(report: Report, urls: Collection[str]) -> Report:
         return cited is not None and bool({permalink(cited.url), permalink(cited.link)} & gone)
 
     numbers = {number for number, cited in enumerate(report.citations, 1) if is_gone(cited)}
-    blank = dict.fromkeys(["title", "author", "channel", "passage", "context"], "") | {
+    blank = dict.fromkeys(["title", "author", "channel", "passage", "context", "digest"], "") | {
         "quote": ERASED,
         "cells": [],
     }

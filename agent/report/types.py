@@ -60,6 +60,7 @@ class Citation(BaseModel):
     read_at: datetime | None = None
     paper: Paper | None = None
     archived: date | None = None  # `url` is dead, and `link` opens the Wayback Machine's copy of that day
+    digest: str = ""  # of the stored document that it was cut from
 
 
 class Change(BaseModel):

@@ -10,13 +10,18 @@ from typing import TYPE_CHECKING
 from adapters.jobs import Busy, Job
 from agent.errors import InputError
 from agent.events import Event
+from agent.export.download import Download, Format
+from agent.export.exporting import export
 from agent.question import File, Question, checked_question
+from agent.reading.document import Document
+from agent.report.report import Report
 from bot.jobs import endings
 from bot.jobs.admission import admit
 from bot.jobs.runner import JobRunner
 from bot.jobs.scope import scope_of
 from bot.jobs.worker import POLL_SECONDS, WORK, Worker
 from storage import jobs, queue, receipts, runs, threads
+from storage.cited import cited_documents
 from storage.jobs import JobRecord
 from storage.sql import Sql, StoreError
 
@@ -24,6 +29,7 @@ if TYPE_CHECKING:
     from agent.tasks.dispatcher import Dispatcher
 
 MAX_THREAD_NAME = 200
+FILES_AT_ONCE = 2  # each takes a thread, and the memory of its sources
 
 
 class Foreground:
@@ -76,6 +82,7 @@ class JobService:
         self._namespace = f"desk:{namespace}"  # the prefix is stored
         self._foreground = foreground
         self._scope = scope_of(worker.settings, self._namespace)
+        self._making = asyncio.Semaphore(FILES_AT_ONCE)
 
     async def submit(
         self,
@@ -155,6 +162,20 @@ class JobService:
 
         return await self._store.read(search)
 
+    async def cited_document(self, job_id: str, number: int) -> Document | None:
+        async with self._making:
+            if found := await self._store.read(self._report, job_id):
+                return (await cited_documents(self._store, *found, only=number)).get(number)
+        return None
+
+    async def download(self, job_id: str, format: Format, number: int = 1) -> Download | None:
+        async with self._making:
+            if (found := await self._store.read(self._report, job_id)) is None:
+                return None
+            thread, report = found
+            cited = await cited_documents(self._store, thread, report) if format == "zip" else {}
+            return await asyncio.to_thread(export, report, format, number, cited)
+
     async def forget(self, thread: str) -> None:
         def forget(sql: Sql, key: str) -> None:
             threads.forget_jobs(sql, key, list(filter(self._shows, jobs.all_in_thread(sql, key))))
@@ -183,6 +204,11 @@ class JobService:
         if self._foreground and (error := self._foreground.unrecorded.get(job.id)):
             return job.model_copy(update={"status": "failed", "error": error})
         return job
+
+    def _report(self, sql: Sql, job_id: str) -> tuple[str, Report] | None:
+        """With its thread."""
+        job = self._own(sql, job_id)
+        return (job.thread, report) if job and (report := jobs.report(sql, job.id)) else None
 
     def _shows(self, job: JobRecord) -> bool:
         return job.namespace == self._namespace and bool(self._foreground or self._scope.covers(job.scope))

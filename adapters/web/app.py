@@ -14,6 +14,7 @@ from starlette.exceptions import HTTPException
 from adapters.jobs import Busy, Jobs
 from adapters.web.api import api_router
 from adapters.web.auth import ApiAuth, BodyLimit, is_loopback, is_proxied
+from adapters.web.pages import Pages
 from adapters.web.routes import WebRoutes
 from agent.errors import InputError
 
@@ -28,7 +29,8 @@ def create_app(
 ) -> FastAPI:
     """`jobs` gives the jobs of a namespace. `routers` check their own callers."""
     app = FastAPI(title="Footnote", version=version("footnote-bot"), docs_url=None, redoc_url=None)
-    routes = WebRoutes(jobs("web"), auth)
+    pages = Pages(jobs("web"), auth)
+    routes = WebRoutes(jobs("web"), auth, pages)
 
     @app.get("/healthz", responses={503: {"description": "Something does not work."}})
     async def health(request: Request) -> JSONResponse:
@@ -51,7 +53,7 @@ def create_app(
     async def refuse(request: Request, error: Exception) -> Response:
         refusal = _as_refusal(error)
         if "text/html" in request.headers.get("accept", "") and not request.url.path.startswith("/api/"):
-            return routes.refusal(refusal)
+            return await routes.refusal(request, refusal)
         return JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
 
     for kind in (HTTPException, RequestValidationError, InputError, Busy):

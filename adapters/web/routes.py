@@ -1,37 +1,28 @@
 """The web page. It is rendered here and works without scripts, which only make the trace live."""
 
 from collections.abc import AsyncIterable
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, Form, Header, Request, Response
-from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.responses import RedirectResponse
 from fastapi.sse import EventSourceResponse, ServerSentEvent
-from jinja2 import Environment, FileSystemLoader
 from starlette.exceptions import HTTPException
 
 from adapters.jobs import Busy, Job, Jobs, finished
 from adapters.progress import Line, trace_line
 from adapters.web.auth import COOKIE, ApiAuth
+from adapters.web.pages import Pages
 from agent.errors import InputError
 from agent.question import Question
-from agent.report import report, wording
 
-HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
-    "Referrer-Policy": "same-origin",
-    "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-store",
-}
 Text = Annotated[str, Form()]
 
 
 class WebRoutes:
-    def __init__(self, jobs: Jobs, auth: ApiAuth) -> None:
+    def __init__(self, jobs: Jobs, auth: ApiAuth, pages: Pages) -> None:
         self._jobs, self._auth = jobs, auth
-        self._templates = templates()
+        self._pages = pages
 
         self.router = APIRouter(include_in_schema=False)
         admitted = [Depends(auth.admit)]
@@ -46,14 +37,16 @@ class WebRoutes:
             self._live_trace
         )
 
-    def refusal(self, error: HTTPException) -> Response:
+    async def refusal(self, request: Request, error: HTTPException) -> Response:
         template = "sign_in.html" if error.status_code == 401 else "layout.html"
-        return self._page(
-            template, error.status_code, error=None if error.status_code == 401 else error.detail
+        return await self._pages.render(
+            request, template, error.status_code, error=None if error.status_code == 401 else error.detail
         )
 
-    async def _home(self, q: str = "") -> Response:
-        return self._page("home.html", jobs=await self._jobs.history(matching=q), matching=q)
+    async def _home(self, request: Request, q: str = "") -> Response:
+        return await self._pages.render(
+            request, "home.html", jobs=await self._jobs.history(matching=q), matching=q
+        )
 
     async def _ask(
         self, request: Request, question: Text = "", thread: Text = "", deep: Annotated[bool, Form()] = False
@@ -66,13 +59,15 @@ class WebRoutes:
             reason = error.detail if isinstance(error, HTTPException) else str(error)
             status = 422 if isinstance(error, InputError) else 429
             turns = await self._turns(thread) if thread else []
-            return self._page("thread.html", status, thread=thread, turns=turns, error=reason, typed=question)
+            return await self._pages.render(
+                request, "thread.html", status, thread=thread, turns=turns, error=reason, typed=question
+            )
         return _back_to(job)
 
-    async def _thread(self, thread: str) -> Response:
+    async def _thread(self, request: Request, thread: str) -> Response:
         if not (turns := await self._turns(thread)):
             raise HTTPException(404, "There is no such conversation.")
-        return self._page("thread.html", thread=thread, turns=turns)
+        return await self._pages.render(request, "thread.html", thread=thread, turns=turns)
 
     async def _forget(self, thread: str) -> Response:
         await self._jobs.forget(thread)
@@ -96,13 +91,13 @@ class WebRoutes:
 
     async def _sign_in(self, request: Request, token: Text = "") -> Response:
         if not self._auth.is_token(request, token.strip()):
-            return self._page("sign_in.html", 401, error="That is not the token.")
+            return await self._pages.render(request, "sign_in.html", 401, error="That is not the token.")
         response = RedirectResponse("/", 303)
         response.set_cookie(COOKIE, self._auth.session, httponly=True, secure=request.url.scheme == "https")
         return response
 
     async def _api_reference(self, request: Request) -> Response:
-        return self._page("api.html", schema=request.app.openapi())
+        return await self._pages.render(request, "api.html", schema=request.app.openapi())
 
     async def _turns(self, thread: str) -> list[tuple[Job, list[Line]]]:
         jobs = reversed(await self._jobs.history(thread=thread, limit=200))
@@ -110,16 +105,6 @@ class WebRoutes:
 
     async def _trace(self, job: Job) -> list[Line]:
         return [line async for event in self._jobs.events(job.id) if (line := trace_line(event))]
-
-    def _page(self, template: str, status: int = 200, **values: Any) -> Response:
-        return HTMLResponse(self._templates.get_template(template).render(values), status, HEADERS)
-
-
-def templates() -> Environment:
-    loader = FileSystemLoader(Path(__file__).with_name("templates"))
-    environment = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.globals.update(layout=report, wording=wording)
-    return environment
 
 
 def _back_to(job: Job) -> Response:

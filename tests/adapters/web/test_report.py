@@ -6,11 +6,11 @@ from lxml import html
 
 from adapters.jobs import Job
 from adapters.terminal.history import EXPORTS
-from adapters.web import routes
+from adapters.web import pages
 from agent.report.types import Citation, CitedCell
 from tests.standins.reports import FORGED_HOST, GUIDE, SCRIPT, reports, written
 
-TEMPLATE = routes.templates().get_template("report.html")
+TEMPLATE = pages.templates().get_template("report.html")
 
 
 def page(report):

@@ -7,6 +7,7 @@ from agent.report.draft import Excerpts
 from agent.report.rulings import Quote
 from agent.search.history.index import IndexedChannel, MessageIndex
 from agent.search.history.stretches import as_document
+from agent.tasks.quotes.question_terms import QuestionTerms
 from agent.tools.read_channel import NO_CHANNEL, messages_of
 from agent.tools.showing import present
 from agent.tools.tool import ToolContext
@@ -22,6 +23,18 @@ async def channel_meant(history: MessageIndex, context: ToolContext) -> IndexedC
     if named := MENTION.search(state.topic):
         return next((each for each in channels if each.name.casefold() == named[1].casefold()), None)
     return next((each for each in channels if each.id == state.question.reach.asked_in), None)
+
+
+async def apart_from_the_channel(
+    options: list[QuestionTerms], history: MessageIndex | None, context: ToolContext
+) -> tuple[list[QuestionTerms], str]:
+    """A channel's name says where to look, so it joins a search, and no message has to repeat it."""
+    named = MENTION.search(context.state.topic)
+    if not (history and named and await channel_meant(history, context)):
+        return options, ""
+    pattern = re.compile(rf"\s*{re.escape(named[0])}\b")
+    rest = [QuestionTerms(pattern.sub("", each.text), pattern.sub("", each.own)) for each in options]
+    return rest, f" {named[0]}"
 
 
 async def latest_messages(

@@ -15,6 +15,7 @@ SURE = 0.0
 SURE_IN_OTHER_WORDS = 2.0  # for a passage that lacks some of the question's words
 SURE_OF_A_STEP = -2.0  # for the first of several passages that answer together
 UNRELATED = -4.5
+BESIDE_THE_POINT = -9.0  # a message that the search found only by its neighbours or its date
 AS_GOOD = 3.5  # how far behind the best another passage may be, and still answer too
 FOLLOW_UP = 6.0  # the most that the earlier subject may add
 QUOTES = 3
@@ -56,7 +57,8 @@ async def _of_messages(matches: Sequence[Match], matcher: Matcher) -> Excerpts:
     rivals = [best, *(each for each in messages if each is not best and each.merit >= best.merit - AS_GOOD)]
     leading = _latest_first(rivals)[:QUOTES] or [best]
     pages = [match for match in matches if is_answer(match) and not is_message(match.passage)]
-    quoted = dict.fromkeys([*leading, *messages, *pages[:1]])
+    related = [match for match in messages if match.score >= BESIDE_THE_POINT]
+    quoted = dict.fromkeys([*leading, *related, *pages[:1]])
     quotes = [Quote(match.passage.id, await matcher.quote(match)) for match in quoted]
     gaps = await _gaps(best, [], [], matcher)
     return Excerpts(answer=quotes[: len(leading)], findings=quotes[len(leading) :], gaps=gaps)

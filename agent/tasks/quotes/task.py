@@ -20,7 +20,7 @@ from agent.sources import Sources
 from agent.state import RunState
 from agent.tasks import OutOfBudget, Task
 from agent.tasks.quotes import choosing
-from agent.tasks.quotes.channels import MENTION, channel_meant, latest_messages
+from agent.tasks.quotes.channels import MENTION, apart_from_the_channel, channel_meant, latest_messages
 from agent.tasks.quotes.matching import Match, Matcher, subject_of, with_rows_asked_for
 from agent.tasks.quotes.question_terms import QuestionTerms, readings
 from agent.text.keywords import bm25
@@ -83,6 +83,7 @@ class QuoteMode(Task):
             return latest
         if special := await self._without_search(intent, supplied, around, options[0], context):
             return special
+        options, where = await apart_from_the_channel(options, self._sources.history, context)
 
         # A follow-up is one if the pages at hand answer it. Only then does their subject join the search.
         held = await self._read(options[-1], documents, context)
@@ -105,7 +106,7 @@ class QuoteMode(Task):
             for said_since in corrections:
                 held += await self._search(f"{options[-1].text} {said_since}", PASSAGES, context)
             for asked in options:
-                matcher.found[asked] = await self._search(asked.text, PASSAGES, context)
+                matcher.found[asked] = await self._search(asked.text + where, PASSAGES, context)
                 held += matcher.found[asked]
             matches = await _best_reading(options, held, matcher)
             matches = await self._follow_leads(matches, matcher, context)

@@ -281,6 +281,9 @@ class Chat(Protocol):
     async def has_only_members(self, place: Place, asker: Person) -> bool:
         """Whether they, and all who can read the place, are known to be full members."""
 
+    async def public_among(self, channels: Collection[str]) -> set[str]:
+        """The ids of those that every full member is known to be able to read, as of the last minute."""
+
     def link(self, place: Place) -> str:
         """The address of a thread, or else of its channel."""
 

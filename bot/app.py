@@ -16,6 +16,7 @@ from bot.jobs.service import JobService
 from bot.jobs.worker import INBOX, MAX_RETRY_SECONDS, WORK, Worker, open_worker
 from bot.messaging.outbox import OutboxSender
 from bot.metrics import Metrics
+from bot.overview import OverviewService
 from bot.research import open_dispatcher, warm_up
 from bot.settings import Settings
 from bot.team.backfill import Backfill
@@ -35,6 +36,7 @@ class Bot:
         self.counters = Metrics()
         self.reader = InboxReader(worker, self.chats, dispatcher)
         self.scheduler = WatchScheduler(worker, self.chats)
+        self.overviews = OverviewService(worker, self.chats)
 
     def job_service(self, namespace: str) -> Jobs:
         return JobService(self.worker, namespace)
@@ -89,6 +91,7 @@ async def open_bot(
         await bot._connect(chats)
         job_queue.start()
         bot.scheduler.start()
+        worker.spawn("earlier outcomes", bot.overviews.count_earlier)
         Backfill(worker, bot.chats).start()
         if bot.chats:
             worker.repeat(bot.reader.collect, 0.5, on=INBOX)

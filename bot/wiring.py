@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from agent.report.report import Report
 from agent.state import RunState
+from bot import overview
 from bot.chat.job_end import ask_unheard, queue_ending
 from bot.jobs.endings import Hooks
 from bot.jobs.service import Foreground, JobService
@@ -27,6 +28,7 @@ def _on_report(sql: Sql, job: JobRecord, state: RunState) -> None:
 
 def _on_end(sql: Sql, job: JobRecord, report: Report | None, error: str | None) -> None:
     outcomes.note(sql, job, report, error)
+    overview.count(sql, job, report, error)
     if job.origin and not outcomes.is_silent(sql, job, report):
         queue_ending(sql, job, report, error)
 

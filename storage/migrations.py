@@ -334,6 +334,21 @@ CREATE TABLE channel_settings (
 )
 """
 
+MIGRATIONS["005_exports_and_sessions"] = """
+CREATE TABLE outcomes (
+    job_id TEXT PRIMARY KEY REFERENCES jobs (id) ON DELETE CASCADE,
+    day INTEGER NOT NULL,
+    surface TEXT NOT NULL,
+    public_in TEXT NOT NULL,
+    seconds DOUBLE PRECISION,
+    usd DOUBLE PRECISION NOT NULL,
+    unpriced INTEGER NOT NULL,
+    failure TEXT NOT NULL,
+    unanswered INTEGER NOT NULL
+);
+CREATE INDEX outcomes_by_day ON outcomes (day)
+"""
+
 
 def tables() -> dict[str, str]:
     """Each table with its first column. A table comes after those that it refers to."""

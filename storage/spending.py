@@ -37,6 +37,11 @@ def waive_if_free(sql: Sql, job_id: str) -> None:
     sql.run("DELETE FROM spending WHERE job_id = ? AND usd = 0", job_id)
 
 
+def of_job(sql: Sql, job_id: str) -> float | None:
+    usd: float | None = sql.value("SELECT usd FROM spending WHERE job_id = ?", job_id)
+    return usd
+
+
 def today(sql: Sql, by: Literal["person", "workspace"], name: str) -> Spent:
     (row,) = sql.rows(
         f"""SELECT COALESCE(SUM(is_question), 0) AS questions, COALESCE(SUM(usd), 0) AS usd

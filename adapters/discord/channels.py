@@ -74,6 +74,12 @@ async def history_faults(client: discord.Client, ids: Collection[str]) -> list[s
     return [cannot_read(key) for key in wanted if key not in found]
 
 
+def public_among(client: discord.Client, ids: Collection[str]) -> set[str]:
+    """The gateway keeps roles and overwrites current."""
+    channels = map(client.get_channel, _snowflakes(ids))
+    return {str(each.id) for each in channels if isinstance(each, WithHistory) and is_public(each)}
+
+
 async def showable(
     client: Listener, channels: Sequence[Channel], asker: Person, place: Place | None
 ) -> list[Channel]:

@@ -27,7 +27,7 @@ from adapters.chat import (
 )
 from adapters.discord import api, outbound
 from adapters.discord.api import chat_errors, download_file
-from adapters.discord.channels import history_faults, readable, showable
+from adapters.discord.channels import history_faults, public_among, readable, showable
 from adapters.discord.connection import Connection, application_faults, server_faults, signed_in
 from adapters.discord.history import earlier_messages, linked_messages
 from adapters.discord.inbound import MENTION_ME, Listener
@@ -132,6 +132,9 @@ class DiscordChat:
 
     async def has_only_members(self, place: Place, asker: Person) -> bool:
         return asker.is_full_member  # a server has no guests
+
+    async def public_among(self, channels: Collection[str]) -> set[str]:
+        return set() if self.problem() else public_among(self._connection.listener, channels)
 
     async def is_shared(self, place: Place) -> bool:
         return False  # a channel belongs to one server

@@ -1,6 +1,7 @@
 """Which channels the bot can read, and to whom their messages may be shown."""
 
 import asyncio
+import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
@@ -11,6 +12,7 @@ from adapters.slack.members import Members
 from adapters.slack.pace import SharedLookUp
 
 _MAX_READERS = 5000
+_PUBLIC_SECONDS = 60
 _SHARING = ("is_shared", "is_ext_shared", "is_pending_ext_shared", "is_org_shared")
 
 
@@ -27,6 +29,7 @@ class Channels:
         self._joined = SharedLookUp(self._list_joined, calls_per_minute=48)
         self._about = SharedLookUp(self._describe, calls_per_minute=30)  # commands and clicks need the rest
         self._readers = SharedLookUp(self._list_readers, calls_per_minute=96)
+        self._public, self._public_at = set[str](), float("-inf")
 
     async def readable(self, ids: Collection[str]) -> list[Channel]:
         """Raises `TryLater` unless Slack has said, of each one left out, that the bot is not in it."""
@@ -45,6 +48,15 @@ class Channels:
                 f"{', '.join(missing)}: add that under OAuth & Permissions, reinstall the app and restart."
             )
         return [joined[each] for each in wanted if each in joined]
+
+    async def public_among(self, ids: Collection[str]) -> set[str]:
+        """One list serves every question of a minute."""
+        if self._identity.lacks("channels:read"):
+            return set()
+        if (now := time.monotonic()) - self._public_at > _PUBLIC_SECONDS:
+            joined = await self._joined("public_channel")
+            self._public, self._public_at = {each.id for each in joined.values() if each.is_public}, now
+        return self._public.intersection(ids)
 
     async def faults(self, ids: Collection[str]) -> list[str]:
         """What keeps the history of these from being read."""

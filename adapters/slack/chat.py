@@ -122,6 +122,9 @@ class SlackChat:
     async def has_only_members(self, place: Place, asker: Person) -> bool:
         return await self._connection.session.channels.has_only_members(place, asker)
 
+    async def public_among(self, channels: Collection[str]) -> set[str]:
+        return await self._connection.session.channels.public_among(channels)
+
     def link(self, place: Place) -> str:
         return self._connection.session.messages.link(place)
 

@@ -33,6 +33,7 @@ MAX_NAMED_FILES = 20  # of those that are not read; any more are counted
 MAX_CHARACTERS = 400_000  # of the thread, and again of what is linked
 MAX_LINKS = 10
 RECENT_MESSAGES = 10  # whose links are followed
+LOOK_UP_SECONDS = 2
 READING_SECONDS = 15
 FETCHING_SECONDS = 60
 
@@ -66,11 +67,20 @@ async def open_place(worker: Worker, chat: Chat, job: JobRecord) -> Place | None
 async def prepare(worker: Worker, chat: Chat, job: JobRecord) -> None:
     if job.ready or job.over:
         return
-    found, allowed = await asyncio.gather(
-        _gather(worker, chat, job), reach.of_readers(worker, chat, ChatOrigin.of(job))
+    asked = ChatOrigin.of(job)
+    found, allowed, is_public = await asyncio.gather(
+        _gather(worker, chat, job), reach.of_readers(worker, chat, asked), _in_public_channel(chat, asked)
     )
-    await worker.persist(_make_ready, worker.settings, job.id, found, allowed)
+    await worker.persist(_make_ready, worker.settings, job.id, found, allowed, is_public)
     worker.signals.ring(WORK)
+
+
+async def _in_public_channel(chat: Chat, asked: ChatOrigin) -> bool:
+    """Only the operator's page needs to know, so the question hardly waits for it."""
+    with suppress(ChatError, TimeoutError):
+        async with asyncio.timeout(LOOK_UP_SECONDS):
+            return not asked.is_direct and bool(await chat.public_among([asked.incoming.place.channel]))
+    return False
 
 
 async def _open(chat: Chat, asked: ChatOrigin, title: str) -> Place:
@@ -97,11 +107,14 @@ def _move(sql: Sql, job_id: str, asked: ChatOrigin, place: Place) -> bool:
     return jobs.update(sql, job_id, thread=place.key, origin=asked.model_dump_json())
 
 
-def _make_ready(sql: Sql, settings: Settings, job_id: str, found: ChatSources, allowed: Reach) -> None:
+def _make_ready(
+    sql: Sql, settings: Settings, job_id: str, found: ChatSources, allowed: Reach, is_public: bool
+) -> None:
     job = jobs.get(sql, job_id)
     if job is None or job.over or job.ready:
         return
     asked = ChatOrigin.of(job)
+    asked.in_public_channel = is_public
     said = {(each.url, each.author, each.text): each for each in job.question.remarks + found.remarks}
     keys = {key: deletion_key(asked.incoming.place, each.message_id) for key, each in said.items()}
     deletions = receipts.claimed(sql, list(keys.values()))  # some may have come since the messages were read

@@ -14,6 +14,7 @@ class ChatOrigin(BaseModel):
     first_id: str = ""  # of the message that asked, once a button's press has taken its place in `incoming`
     place: Place | None = None  # where it is answered, once that thread is open
     link: str = ""  # to that thread
+    in_public_channel: bool = False  # as the platform had it when this was asked; unknown means no
 
     @classmethod
     def of(cls, job: JobRecord) -> "ChatOrigin":
@@ -26,6 +27,13 @@ class ChatOrigin(BaseModel):
     @property
     def is_direct(self) -> bool:
         return self.private or self.incoming.kind == "direct"
+
+    @property
+    def is_public(self) -> bool:
+        """Every full member could read the question and its answer."""
+        is_answered_there = self.place and self.place.channel == self.incoming.place.channel
+        is_apart = self.is_direct or self.incoming.in_private_thread
+        return bool(self.in_public_channel and is_answered_there and not is_apart)
 
     def job(self, question: Question, *, ready: bool = False) -> JobRecord:
         place = self.incoming.place

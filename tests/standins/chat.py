@@ -217,6 +217,10 @@ class MemoryChat:
         people = (self.people.get(each, Person(id=each)) for each in self.members[place.channel])
         return all(person.is_full_member for person in (asker, *people))
 
+    async def public_among(self, channels):
+        self._maybe_fail("public_among")
+        return {name for name, each in self.known_channels.items() if each.is_public and name in channels}
+
     def link(self, place):
         return f"https://chat.example/{place.channel}/{place.thread}"
 

@@ -29,6 +29,11 @@ def without(report: Report, urls: Collection[str]) -> Report:
         report.citations[number - 1] = report.citations[number - 1].model_copy(update=blank)
     _blank_statements(report, numbers)
     report.body = _blanked(report.body, numbers)
+    report.datasets = [each for each in report.datasets if numbers.isdisjoint(each.citations)]
+    report.charts = [each for each in report.charts if numbers.isdisjoint(each.citations)]
+    for chart in report.charts if numbers else []:  # a row that was not drawn is not among its citations
+        chart.left_out = ["–"] * len(chart.left_out)
+    report.not_made = []  # they may name columns
     report.changes = [each for each in report.changes if not (is_gone(each.before) or is_gone(each.after))]
     if (kept := [each for each in report.corrections if each.address not in gone]) != report.corrections:
         report.corrections = kept  # its words may also be among those searched for
@@ -42,7 +47,9 @@ def without(report: Report, urls: Collection[str]) -> Report:
         for each in report.notices
         if not any(is_said(report.phrases, phrase, each) for phrase in (Phrase.WITHHELD, Phrase.NOT_SENT))
     ]
-    if numbers:  # a gap, a headline and the lead-in to "why [2]?" are worded from what was found
+    if report.citations and not report.asks_anew:  # "why [2]?" repeats statements with other sources too
+        report.message = None
+    if numbers:  # a gap and a headline are worded from what was found
         report.message = report.coverage.note = report.coverage.gaps = None
     return report
 

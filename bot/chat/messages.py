@@ -3,9 +3,11 @@
 from adapters.chat import Attachment, EarlierMessage, Incoming, Notice
 from adapters.jobs import Busy
 from agent.errors import InputError
+from agent.export.download import Format
 from agent.question import MAX_QUESTION_LENGTH, Question, checked_question
+from agent.report.erasure import ERASED, without
 from agent.report.wording import shortened
-from bot.chat import commands, correcting, syntax, watching
+from bot.chat import commands, correcting, exporting, syntax, watching
 from bot.chat.intent import Intent, Situation, by_signs
 from bot.chat.syntax import Request
 from bot.chat.turn import Turn
@@ -57,7 +59,8 @@ def take(turn: Turn, incoming: Incoming, *, can_read: bool) -> None:
 def act(turn: Turn, incoming: Incoming, intent: Intent | None, above: str = "") -> None:
     """`intent` is None if nothing has read it. `above` is the text that a bare mention points to."""
     if above or is_exact(incoming):
-        intent = Intent(wants="question" if above else "steer", question=above or None)
+        formats = intent.formats if intent else None
+        intent = Intent(wants="question" if above else "steer", question=above or None, formats=formats)
     elif intent is None:
         intent = by_signs(situation(turn.sql, incoming))
         _name_the_command(turn, incoming)
@@ -71,6 +74,8 @@ def act(turn: Turn, incoming: Incoming, intent: Intent | None, above: str = "") 
         commands.stop_jobs(turn, incoming)
     elif intent.wants == "usage":
         commands.usage(turn, incoming)
+    elif intent.wants == "file":
+        exporting.wish(turn, incoming, intent.formats or [], private=bool(intent.private))
     elif intent.wants == "correction":
         _correct(turn, incoming, intent)
     else:
@@ -90,7 +95,12 @@ def is_exact(incoming: Incoming) -> bool:
 
 
 def needs_reading(incoming: Incoming, around: Situation) -> bool:
-    """A DM's first question does not: it is private already, and has nothing to follow or steer."""
+    """A DM's first question does not: it is private already, and has nothing to follow or steer.
+
+    But any question that names a format may wish for it.
+    """
+    if incoming.kind != "verify" and syntax.named_formats(incoming.text):
+        return True
     is_first = incoming.kind == "direct" and not around.earlier_question
     return not (is_exact(incoming) or (is_first and syntax.has_question_mark(incoming.text)))
 
@@ -105,12 +115,14 @@ def situation(sql: Sql, incoming: Incoming) -> Situation:
     earlier = jobs.in_thread(sql, incoming.place.key)
     report = jobs.report(sql, earlier[0].id) if earlier else None
     expects_reply = report is not None and report.ending == "needs_input"
+    if report and earlier[0].question.reach.channels:  # who may read history now has not been asked yet
+        report = without(report, {each.url for each in report.citations if each.channel})
     said = [report.message or "", *(each.text for each in report.answer)] if report else []
     return Situation(
         text=f"{incoming.title}\n{incoming.text}".strip(),
         kind=incoming.kind,
         earlier_question=earlier[0].question.text if earlier else "",
-        earlier_answer=" ".join(said).strip(),
+        earlier_answer=" ".join(each for each in said if each != ERASED).strip(),
         quoted="\n".join(each.text for each in incoming.quoted),
         has_files=bool(_files(incoming)),
         is_running=_own_job(incoming, earlier) is not None,
@@ -224,7 +236,7 @@ def _ask(turn: Turn, incoming: Incoming, intent: Intent) -> None:
     text = checked_question(request.text or _implied_question(incoming, earlier if is_again else []))
     is_plain = not (request.deep or request.private or incoming.attachments or incoming.quoted or schedule)
     may_steer = intent.wants == "steer" and is_plain and text != syntax.REFRESH
-    if may_steer and _steers(turn, incoming, earlier, text):
+    if may_steer and _steers(turn, incoming, earlier, text, intent.formats or []):
         return
     begins_deep = channel_settings.get(turn.sql, channel_key(incoming.place)).depth == "deep"
     is_deep = request.deep or (begins_deep and (intent.new_topic or not earlier))
@@ -235,6 +247,7 @@ def _ask(turn: Turn, incoming: Incoming, intent: Intent) -> None:
         use_corpus=access.may_use_corpus(turn.settings, incoming),
     )
     asked = ChatOrigin(incoming=incoming, private=request.private, repeats=text == syntax.REFRESH)
+    asked.formats = intent.formats or exporting.still_wished(turn.sql, incoming, earlier)
     job = admit(turn.sql, turn.settings, asked.job(question))
     if schedule:
         watching.add(turn, incoming, job, schedule)
@@ -295,7 +308,9 @@ def _own_job(incoming: Incoming, earlier: list[JobRecord]) -> JobRecord | None:
     return next((job for job in own if not job.over), None)
 
 
-def _steers(turn: Turn, incoming: Incoming, earlier: list[JobRecord], text: str) -> bool:
+def _steers(
+    turn: Turn, incoming: Incoming, earlier: list[JobRecord], text: str, formats: list[Format]
+) -> bool:
     # Where a whole channel is the thread, a mention is more likely a new question than a remark.
     if incoming.kind in ("command", "verify") or not (incoming.place.thread or incoming.kind == "direct"):
         return False
@@ -303,6 +318,7 @@ def _steers(turn: Turn, incoming: Incoming, earlier: list[JobRecord], text: str)
     if own is None or (own.question.use_corpus and not access.may_use_corpus(turn.settings, incoming)):
         return False
     if _steer(turn.sql, own, text):
+        exporting.send_at_end(turn.sql, own, formats)
         turn.changed_jobs.append(own.id)
         return True
     return False

@@ -59,11 +59,15 @@ class GreedyModel:
 
 def _answer(request):
     """What no passage holds is said too, without a citation."""
-    lines = [
-        f"- {said} [{key}]"
+    cited = [
+        (word, key)
         for key, text in passages(request).items()
-        for said in re.findall(r"The harbour plan needs Zq\w+\.", text)
+        for word in re.findall(r"The harbour plan needs (Zq\w+)", text)
     ]
+    lines = [f"- The harbour plan needs {word}. [{key}]" for word, key in cited]
+    if len(cited) > 1:  # one statement that rests on two messages
+        (first, its), (last, other) = cited[0], cited[-1]
+        lines.insert(0, f"The harbour plan needs {first} and {last}. [{its}][{other}]\n")
     rest = markers(request.text) - markers(" ".join(lines))
     lines += [f"- Others speak of {', '.join(sorted(rest))}."] if rest else []
     return "compile_report", {"markdown": "\n".join(lines) or "Nothing is known."}

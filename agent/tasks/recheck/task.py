@@ -67,6 +67,7 @@ def baseline_of(state: RunState) -> Baseline:
     baseline.know(ledger.sources)
     if messages := [each for each in ledger.passages.values() if each.url.startswith(CHANNEL)]:
         baseline.see(messages)
+    if messages or state.corrections or state.question.remarks:
         _drop_queries_from_chat(baseline, ledger)
     return baseline
 

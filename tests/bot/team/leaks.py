@@ -3,7 +3,7 @@
 import asyncio
 import random
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -67,6 +67,7 @@ class Game:
         self._show_rooms()
         self.prompts, self.threads, self.calls_to_pause = [], [], 0
         self.paused, self.resumed = asyncio.Event(), asyncio.Event()
+        self.taken_back = defaultdict(set)  # by answer, the words of channels that have turned private since
         self.web = PausingWeb(self._pause)
         self.model = GreedyModel(self._hear, lambda: list(self.rooms), self._permalinks)
         self.dispatcher = Dispatcher(
@@ -141,6 +142,18 @@ class Game:
         self._show_rooms()
         if is_heard:
             await self.chat.inbox.channel_changed(place(name))
+        if self.rooms[name].is_public or not self.rooms[name].is_listed:
+            return
+        own = {
+            word
+            for word, said in self.oracle.said.items()
+            if (said.kind, said.by.channel) == ("message", name)
+        }
+        for _, answer in self.threads:
+            if answer.place.channel != name:
+                self.taken_back[answer.id] |= own
+                if is_heard and own & markers(str(answer.content)):
+                    await self._show_evidence(self._somebody_at(answer.place), answer)
 
     async def remove_or_add_the_bot(self):
         name = next((name for name, room in self.rooms.items() if not room.has_bot), None)
@@ -155,13 +168,17 @@ class Game:
         by, how = self._somebody(), self.luck.choice(["here", "here", "in talk", "dm", "private"])
         by = replace(by, channel=by.dm) if how == "dm" else by
         by = replace(by, thread="talk" * (how == "in talk"), private=how == "private")
-        if self.luck.random() < 0.1:
+        if self.luck.random() < 0.1:  # the question finds it out
             await self.turn_private_or_public(is_heard=False)
         await self._ask(by, QUESTION)
 
     async def follow_up(self):
-        if answer := self._an_answer():
-            await self._ask(self._somebody_at(answer.place), self.luck.choice(FOLLOW_UPS))
+        if not (answer := self._an_answer()):
+            return
+        if self.luck.random() < 0.3 and (room := self.rooms.get(answer.place.channel)):
+            room.people = room.people ^ {GUESTS[0]} or room.people
+            self._show_rooms()
+        await self._ask(self._somebody_at(answer.place), self.luck.choice(FOLLOW_UPS))
 
     async def correct(self):
         answer = self._an_answer()
@@ -182,19 +199,23 @@ class Game:
         if not (answer := self._an_answer()):
             return
         by = self._somebody_at(answer.place)
-        person = self.chat.people[by.person]
         if self.luck.random() < 0.4:
             self.counts["go deeper"] += 1
             first = next(asking for asking, each in self.threads if each is answer)
             by = replace(first, person=by.person)
-            await self._run(by, lambda: self.chat.press("deeper", answer, by=person))
-            return
+            await self._run(by, lambda: self.chat.press("deeper", answer, by=self.chat.people[by.person]))
+        else:
+            await self._show_evidence(by, answer)
+
+    async def _show_evidence(self, by, answer):
         self.chat.private_replies.clear()
-        await self.chat.press("evidence", answer, by=person)
-        shown = markers(str([each for _, each in self.chat.private_replies if isinstance(each, Quotes)]))
+        await self.chat.press("evidence", answer, by=self.chat.people[by.person])
+        shown = str([each for _, each in self.chat.private_replies if isinstance(each, Quotes)])
         allowed = self.oracle.allowed(by) | self.oracle.allowed(replace(by, private=True))
         if by.person in MEMBERS:  # the answer stands in the thread, where they can read it
-            allowed |= markers(str(answer.content)) - self.oracle.not_to_be_stored()
+            allowed |= (
+                markers(str(answer.content)) - self.oracle.not_to_be_stored() - self.taken_back[answer.id]
+            )
         self._check("evidence", by, shown, allowed)
 
     async def ask_the_api(self):
@@ -203,7 +224,7 @@ class Game:
         async def ask():
             job = await finished(jobs, await jobs.submit(Question(text=QUESTION)))
             assert job.report
-            self._check("the API", Asking(), markers(str([job, await jobs.history()])), set())
+            self._check("the API", Asking(), str([job, await jobs.history()]), set())
 
         await self._run(Asking(), ask, may_change=False)
 
@@ -217,7 +238,7 @@ class Game:
             word = marker(len(self.oracle.said))
             self.oracle.said[word] = Said("question", by, message_id, given_to={by.answered_in})
             text = f"What does the harbour plan need, {word}?"
-        text = f"private {text}" if by.private else text
+        text = f"private: {text}" if by.private else text
         await self._run(by, lambda: self._say(text, where, id=message_id), is_owed=text != FOLLOW_UPS[2])
 
     async def _run(self, by, begin, *, is_owed=False, may_change=True):
@@ -243,14 +264,13 @@ class Game:
         await settled(self.bot)
         self.calls_to_pause = 0
 
-        prompted = markers(" ".join(self.prompts))
+        prompted = " ".join(self.prompts)
         self._check("a prompt", by, prompted, before | after)
-        self._check("the web", by, markers(str(self.web.queries + self.web.opened)), oracle.for_the_web(by))
+        self._check("the web", by, str(self.web.queries + self.web.opened), oracle.for_the_web(by))
         self.counts.update({"web queries": len(self.web.queries), "owed": len(owed)})
-        if missing := owed - prompted:
-            self._fault("did not reach the model", by, missing)
+        self._fault(f"did not reach the model for {by}", owed - markers(prompted))
         for message in chat.messages[posted:]:
-            is_answer, shown = isinstance(message.content, Answer), markers(str(message.versions))
+            is_answer, shown = isinstance(message.content, Answer), str(message.versions)
             self._check(
                 "an answer" if is_answer else "a notice", by, shown, after if is_answer else before | after
             )
@@ -260,7 +280,7 @@ class Game:
                 report = message.content.report
                 self.counts[f"cited in {report.mode} mode"] += len(markers(str(report.citations)))
                 self.counts["leads"] += bool(report.researched)
-            for said in (oracle.said[word] for word in shown & after):
+            for said in (oracle.said[word] for word in markers(shown) & after):
                 if said.kind != "message":  # its readers have it before them now
                     said.given_to.add(by.answered_in)
 
@@ -279,25 +299,24 @@ class Game:
 
     # What is checked
 
-    def _check(self, where, by, found, allowed):
+    def _check(self, where, by, text, allowed):
+        found = markers(text)
         self.counts[f"words in {where}"] += len(found)
-        if found - allowed:
-            self._fault(f"leaked into {where}", by, found - allowed)
+        self._fault(f"leaked into {where} for {by}", found - allowed, text)
 
-    def _fault(self, what, by, words):
-        word = min(words)
-        self.faults.append(
-            f"Seed {self.seed}, step {self.step}: {word} {what} for {by}: {self.oracle.said[word]}"
-        )
+    def _fault(self, what, words, text=""):
+        for word in sorted(words):
+            around = re.findall(f".{{0,150}}{word}", text, re.I | re.S)[:2]
+            self.faults.append(
+                f"Seed {self.seed}, step {self.step}: {word} {what}. {self.oracle.said[word]} {around}"
+            )
 
     async def _check_the_database(self):
         banned = self.oracle.not_to_be_stored()
         self.counts["words to be gone from the database"] += len(banned)
         for table, rows in (await self.bot.worker.store.read(contents)).items():
-            values = [Document.unpack(row["packed"]) if "packed" in row else row for row in rows]
-            if kept := banned & markers(str(values)):
-                around = re.findall(f".{{0,100}}{min(kept)}", str(values), re.I)
-                self._fault(f"stayed in {table}, in {around[:3]},", "nobody", kept)
+            text = str([Document.unpack(row["packed"]) if "packed" in row else row for row in rows])
+            self._fault(f"stayed in {table}", banned & markers(text), text)
 
     async def _is_indexed(self):
         texts = await self.bot.worker.store.read(lambda sql: sql.column("SELECT text FROM history_messages"))

@@ -28,6 +28,7 @@ from agent.team_memory import Standing, TeamMemory
 
 REMEMBERED_REPORTS = 8
 REMEMBERED_PASSAGES = 300
+REMEMBERED_CELLS = 1000  # of a calculation's rows; more are worked out again
 
 
 class Branch(BaseModel):
@@ -188,13 +189,27 @@ class RunState(BaseModel):
                 for key, passage in kept.passages.items()
                 if key in recent or passage.text in cited
             },
-            computations=kept.computations,
+            computations={
+                key: done.model_copy(update={"rows": None})
+                if done.rows and done.rows.total * len(done.rows.columns) > REMEMBERED_CELLS
+                else done
+                for key, done in kept.computations.items()
+            },
             seen_urls={hit.url for hit in hits},
             public_urls={each.url for each in found if each.audience == "everyone"},
             rejected_urls=self.ledger.rejected_urls,
             ids_used=self.ledger.ids_used,
         )
-        return Memory(reports=reports, ledger=ledger)
+        return Memory(reports=list(map(_without_values, reports)), ledger=ledger)
+
+
+def _without_values(report: Report) -> Report:
+    """A follow-up needs only to know which files there were, and what they were made from."""
+    datasets = [each.model_copy(update={"rows": []}) for each in report.datasets]
+    charts = [each.model_copy(deep=True, update={"labels": [], "positions": []}) for each in report.charts]
+    for series in (series for chart in charts for series in chart.series):
+        series.values = []
+    return report.model_copy(update={"datasets": datasets, "charts": charts})
 
 
 def _without_query(url: str) -> str:

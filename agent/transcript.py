@@ -122,10 +122,22 @@ def _earlier_report(report: Report, ledger: Ledger) -> str:
                 span.text = ""
     lines = [report.message or "", *(f"{claim.verdict}: {claim.claim}" for claim in report.claims)]
     lines.append(markdown.write([block for block in blocks if not _is_a_remark(block)]))
+    lines += _files(report)
     said = fenced(map(neutralised, lines)).replace("\ue000", "[").replace("\ue001", "]")
     numbers = ", ".join(f"{number} = {key or 'no longer available'}" for number, key in ids.items())
     key = f"\nThe source numbers that the asker saw: {numbers}" if ids else ""
     return f"Asked earlier in this thread: {report.question}\nYou answered:\n{said}{key}"
+
+
+def _files(report: Report) -> Iterable[str]:
+    """What "chart that" or "as a line chart" has to name again."""
+    for data in report.datasets:
+        if data.asked_as:
+            yield f"File: {data.asked_as} of {data.origin}, “{data.title}”, {data.total} rows of {data.columns[:30]}"
+    for chart in report.charts:
+        columns = [chart.axis, *(series.name for series in chart.series)]
+        of = chart.origin or "the table above, which a new chart needs in `markdown` again"
+        yield f"File: {chart.kind} of {of}, “{chart.title}”, columns {columns}"
 
 
 def _is_a_remark(block: Block) -> bool:

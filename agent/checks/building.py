@@ -7,12 +7,14 @@ from typing import Literal
 
 from agent.checks import coverage
 from agent.checks.citations import Citations
+from agent.checks.files import Files, SourceTables
 from agent.checks.review import Judged, Review
 from agent.reading.document import Passage
 from agent.report.draft import Excerpts, Part, Sentence, plain
 from agent.report.ledger import Computation, Ledger
 from agent.report.report import Report
 from agent.report.rulings import NO_RULING, Ruling
+from agent.report.tables import judged_tables
 from agent.report.tree import Block, Code, Grid, Items, Quotation, Span, Text, text
 from agent.report.types import (
     Calculation,
@@ -30,11 +32,17 @@ from agent.state import RunState
 _WARNINGS = {"contradicted": "Removed", "not_found": "Unverified"}
 
 
-def written_report(review: Review, state: RunState) -> Report:
+def written_report(review: Review, state: RunState, copied: SourceTables) -> Report:
     ledger, citations = state.ledger, Citations(state.ledger)
     marking = Marking(review, ledger, citations, state.phrases)
     answer, *sections = marking.sections
+    files = Files(review, copied, judged_tables(marking.body, sections, state.phrases), ledger, citations)
+    computations = marking.computations | {
+        each.origin: ledger.computations[each.origin] for each in files.datasets if each.calculated
+    }
     report = _report(state, citations)
+    report.datasets, report.charts = files.datasets, files.charts
+    report.tables_asked_as, report.not_made = files.tables_asked_as, files.faults
     report.body, report.answer = marking.body, answer.statements
     report.sections = [section for section in sections if section.statements or section.table]
     report.calculations = [
@@ -43,7 +51,7 @@ def written_report(review: Review, state: RunState) -> Report:
             output=done.output,
             citations=[citations.number(passage.id) for passage in ledger.passages_behind([done.id])],
         )
-        for done in marking.computations.values()
+        for done in computations.values()
     ]
     report.warnings = [
         f"{_WARNINGS[each.ruling.verdict]}: “{each.claim.in_full}” {plain(each.ruling.reason)}"

@@ -32,7 +32,7 @@ def assess_written(report: Report, review: Review, state: RunState) -> None:
     ]
     has_backing = bool(report.citations or report.calculations)
     is_baseless = not has_backing and any(each.has_failed for each in review.judged)
-    if not own and (draft.unanswered or not report.body or is_baseless):
+    if not own and (draft.unanswered or not (report.body or report.datasets) or is_baseless):
         own = list(_nothing_found(state))
     elif own and not has_backing:
         own += filter(None, [_searched_for(state)])

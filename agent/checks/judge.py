@@ -195,6 +195,8 @@ class _Calls:
         if opinion.verdict == "contradicted":
             reason = opinion.why or "A source says otherwise."
             return Ruling(verdict="contradicted", reason=reason, quotes=quotes), ""
+        if claim.is_of_rows and not any(quote.id in claim.cited for quote in quotes):
+            return None, "This rests on the calculation alone. Rule on its code, and quote its result."
         if opinion.verdict == "supported" and (missing := self._unaccounted(opinion, claim, quotes, shown)):
             ruling = Ruling(verdict="not_found", reason=f"The source does not give {_listed(missing)}.")
             return ruling, (

@@ -7,7 +7,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pydantic import RootModel
 
@@ -16,7 +16,7 @@ from agent.checks.judge import Judge
 from agent.models import protocol
 from agent.models.protocol import Model
 from agent.reading.document import CORRECTION
-from agent.report.draft import Draft, Parsed, Part, Sentence, parse
+from agent.report.draft import Draft, Parsed, Part, Sentence, WantedFile, parse, plain
 from agent.report.ledger import Ledger
 from agent.report.rulings import Claim, Ruling
 from agent.report.wording import SLOT, Phrase
@@ -29,6 +29,12 @@ SECONDS_AFTER_STOP = 10
 LEAD_IN_CHARS = 1_000
 SENTENCES_AROUND = 12  # the judge sees a longer paragraph in stretches
 _LANGUAGE = re.compile(r"[a-z]{2,12}(?:[-_][a-z]{2,4})?")
+_OF_ROWS = (
+    "the title of all rows that the calculation returns. It holds only if the code takes or works out each "
+    "value from its inputs, inventing none, and the title and the column names are true of those rows"
+)
+_OF_A_TABLE = "the title of a copy of the passage's whole table, unfiltered (this is a heading)"
+_OF_A_CHART = "the title of the writer's table (this is a heading)"
 _TRANSLATE = """\
 Translate the values of this JSON object into the language "{language}". They are the labels and notes of a \
 research report, in which a date is written 2026-03-02 and "removed" counts statements. \
@@ -53,6 +59,7 @@ class Review:
     draft: Draft
     parsed: Parsed
     judged: list[Judged]
+    titles: list[Ruling] = field(default_factory=list)  # one for each of the draft's files
 
     @property
     def is_unjudged(self) -> bool:
@@ -97,10 +104,11 @@ class Reviewer:
         parsed = await asyncio.to_thread(parse, draft.markdown, draft.repairs, known_text)
         placed = [each for each in parsed.numbered() if _says_something(*each[1:])]
         claims = _claims(parsed, placed, ledger, await self._uncited(parsed, state))
+        titles = [_title_claim(wanted, claims, ledger) for wanted in draft.files]
         seconds = SECONDS_AFTER_STOP if state.ending == "stopped" else None
         rulings, _ = await asyncio.gather(
             self._judge.rule(
-                claims,
+                [*claims, *titles],
                 ledger,
                 state.budget,
                 question=state.asked,
@@ -112,9 +120,9 @@ class Reviewer:
         )
         judged = [
             Judged(*place, claim, ruling)
-            for place, claim, ruling in zip(placed, claims, rulings, strict=True)
+            for place, claim, ruling in zip(placed, claims, rulings, strict=False)
         ]
-        return Review(draft, parsed, judged)
+        return Review(draft, parsed, judged, rulings[len(claims) :])
 
     async def _translate(self, language: str, state: RunState, seconds: float | None) -> None:
         with suppress(TimeoutError):
@@ -170,6 +178,18 @@ def _claims(
         )
         seen[sentence.text, heading] += 1
     return claims
+
+
+def _title_claim(wanted: WantedFile, claims: list[Claim], ledger: Ledger) -> Claim:
+    """With the title of a calculation's rows, the judge rules on the code that made them."""
+    title = plain(wanted.title)
+    if done := ledger.computations.get(wanted.id):
+        text = title or ", ".join(done.rows.columns if done.rows else [])
+        return Claim(text=text, heading=_OF_ROWS, cited=[done.id], is_fact=True, is_of_rows=True)
+    if wanted.id in ledger.passages:
+        return Claim(text=title, heading=_OF_A_TABLE, cited=[wanted.id])
+    cells = [key for claim in claims if claim.is_cell for key in claim.cited or claim.nearby]
+    return Claim(text=title, heading=_OF_A_CHART, nearby=list(dict.fromkeys(cells))[:NEARBY_PASSAGES])
 
 
 def _nearest(marks: list[tuple[int, str]], number: int) -> list[str]:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 
 from agent.errors import InputError
+from agent.export import charts, sheets
+from agent.export.contents import charts_of, tables_of
 from agent.export.download import LABELS, MEDIA_TYPES, Download, Format, Offer
 from agent.reading.document import Document
 from agent.report.report import Report
@@ -12,20 +14,44 @@ NAME_LENGTH = 60
 
 
 def offers(report: Report) -> list[Offer]:
-    return [Offer("md")]
+    return [Offer("md"), *_data_offers(report)]
 
 
 def wanted(report: Report) -> list[Offer]:
     """The files that the asker asked for, which a surface hands over without being asked again."""
-    data = [Offer(each.asked_as, n, each.title) for n, each in enumerate(report.datasets, 1) if each.asked_as]
-    return [*data, *(Offer("png", n, each.title) for n, each in enumerate(report.charts, 1))]
+    asked = [
+        (each.asked_as, n if each.asked_as == "csv" else 1) for n, each in enumerate(tables_of(report), 1)
+    ]
+    pictures = [("png", number) for number in range(1, len(report.charts) + 1)]
+    return [each for each in _data_offers(report) if (each.format, each.number) in [*asked, *pictures]]
+
+
+def _data_offers(report: Report) -> list[Offer]:
+    tables = [Offer("csv", number, each.title) for number, each in enumerate(tables_of(report), 1)]
+    pictures = [Offer("png", number, each.title) for number, each in enumerate(charts_of(report), 1)]
+    return [*([Offer("xlsx")] if tables else []), *tables, *pictures]
 
 
 def export(report: Report, format: Format, number: int = 1, cited: Mapping[int, Document] = {}) -> Download:
     """`cited` is the sources' whole text, by citation number, for a bundle. Blocks. Raises `InputError`."""
     if (format, number) not in [(each.format, each.number) for each in offers(report)]:
         raise InputError(f"This report has nothing for that {LABELS[format]} file.")
+    if format in ("xlsx", "csv", "png"):
+        return _data_file(report, format, number)
     return Download(_name(report, format, number), MEDIA_TYPES[format], report.markdown.encode())
+
+
+def _data_file(report: Report, format: Format, number: int) -> Download:
+    name, media_type = _name(report, format, number), MEDIA_TYPES[format]
+    if format == "png":
+        chart = charts_of(report)[number - 1]
+        return Download(name, media_type, charts.png(chart, report), charts.alt_text(chart, report))
+    if format == "xlsx":
+        return Download(name, media_type, sheets.as_excel(tables_of(report), report))
+    data = tables_of(report)[number - 1]
+    if len(data.rows) < data.total:  # the file has no other place to say so
+        name = f"{name.removesuffix('.csv')}-first-{len(data.rows)}-rows.csv"
+    return Download(name, media_type, sheets.as_csv(data))
 
 
 def _name(report: Report, format: Format, number: int) -> str:

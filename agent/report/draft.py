@@ -8,6 +8,7 @@ from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count, groupby, pairwise
+from typing import Literal
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
@@ -21,6 +22,23 @@ from agent.text.sentences import sentences
 class Repair(BaseModel):
     statement: int = Field(description="The number that it was returned with.")
     markdown: str = Field(default="", description="What takes its place, with ids. Empty removes it.")
+
+
+class WantedFile(BaseModel):
+    kind: Literal["csv", "xlsx", "bar", "line"]
+    of: str = Field(
+        default="",
+        description="The id of a result with `return_rows`, or, except for a chart, of a passage whose whole "
+        "table is wanted. Empty: the table in `markdown`.",
+    )
+    title: str = Field(description="What it holds, with no finding.")
+    columns: list[str] = Field(
+        default=[], description="Of a chart: that of the labels, then those of values."
+    )
+
+    @property
+    def id(self) -> str:
+        return found[0] if (found := _ID.search(self.of.lower())) else ""
 
 
 class Draft(BaseModel):
@@ -39,6 +57,9 @@ class Draft(BaseModel):
     closed_gaps: list[int] = Field(
         default=[],
         description="Numbers of listed open gaps that are now filled, or do not bear on this answer.",
+    )
+    files: list[WantedFile] = Field(
+        default=[], max_length=6, description="Only if data as a file, or a chart, is asked for."
     )
     repairs: list[Repair] = Field(default=[], description="Only when statements were returned to you.")
     clarifying_question: str = Field(

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from agent.audience import UNKNOWN, Audience
 from agent.reading.document import Document, Paper, Passage, Status
+from agent.report.types import Dataset
 from agent.search.provider import SearchResult
 
 
@@ -55,6 +56,7 @@ class Computation(BaseModel):
     code: str
     output: str
     passage_ids: list[str]
+    rows: Dataset | None = None  # if it returned any; `output` has only their head and count
 
 
 class Ledger(BaseModel):

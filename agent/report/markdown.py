@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Sequence
 from itertools import groupby
 from urllib.parse import quote
@@ -39,7 +40,8 @@ _LINE_START = re.compile(
 _HEADING_END = re.compile(r"(?<!\S)#(?=#*$)")
 _FRAGMENT = re.compile(r"[\[\]|]")
 _STYLES = {"struck": "~~", "bold": "**", "italic": "*"}
-_PLAIN_NUMBER = re.compile(r"[-+]?\d[\d.,]*%?")
+_FORMULA = re.compile(r"[\t\r]|[\s\x00-\x1f\u200b-\u200f\ufeff]*[-=+@]")
+_SIGNED_FIGURE = re.compile(r"-[$€£¥]?\d[\d.,'’ \xa0\u202f]*[%$€£¥]?|\+(?!\d{7})\d[\d.,]*%?")
 _READER = MarkdownIt("commonmark").enable("strikethrough")
 
 _Part = tuple[str, bool]  # and whether it is text, not markup
@@ -74,7 +76,7 @@ def to_csv(grid: Grid) -> str:
 
 def csv_text(text: str) -> str:
     """Keeps a spreadsheet from running the cell as a formula."""
-    is_formula = text.lstrip().startswith(tuple("=+-@＝＋－＠")) and not _PLAIN_NUMBER.fullmatch(text)
+    is_formula = _FORMULA.match(unicodedata.normalize("NFKC", text)) and not _SIGNED_FIGURE.fullmatch(text)
     return f"'{text}" if is_formula else text
 
 

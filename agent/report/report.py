@@ -7,6 +7,7 @@ from pydantic import BaseModel, computed_field
 
 from agent.models.protocol import Usage
 from agent.report import wording
+from agent.report.captions import chart_caption, dataset_blocks
 from agent.report.markdown import write
 from agent.report.tree import Block, Code, Grid, Items, Quotation, Span, Text, text
 from agent.report.types import (
@@ -21,6 +22,7 @@ from agent.report.types import (
     EarlierResearch,
     Ending,
     Section,
+    SheetFormat,
     SourceSummary,
     Statement,
     Table,
@@ -47,6 +49,8 @@ class Report(BaseModel):
     calculations: list[Calculation] = []
     datasets: list[Dataset] = []
     charts: list[Chart] = []  # those that were asked for
+    tables_asked_as: SheetFormat | None = None  # the tables in its text were asked for as a file
+    not_made: list[str] = []  # why, for each file or chart that was asked for in vain
     changes: list[Change] = []  # only from the check of a watch; `sections` words them
     sources: list[SourceSummary] = []
     corrections: list[Correction] = []  # the team's, where they bear on it
@@ -84,9 +88,9 @@ class Report(BaseModel):
 
 
 def report_blocks(report: Report) -> list[Block]:
-    body = [*body_blocks(report), *_claims(report)]
+    body = [*body_blocks(report), *_files(report), *_claims(report)]
     # After the answer and before the detail, or first of all where there is no answer to trust.
-    is_written = report.body or (report.mode == "model" and report.answer)
+    is_written = report.body or _files(report) or (report.mode == "model" and report.answer)
     is_first = report.coverage.level == "none" or report.coverage.unanswered or not is_written
     place = (
         0
@@ -170,6 +174,15 @@ def _grid(table: Table) -> Grid:
         for row in table.rows
     ]
     return Grid(header=list(map(text, table.columns)), rows=rows)
+
+
+def _files(report: Report) -> list[Block]:
+    phrases = report.phrases
+    return [
+        *(chart_caption(chart, number, phrases) for number, chart in enumerate(report.charts, 1)),
+        *(block for data in report.datasets if data.asked_as for block in dataset_blocks(data, phrases)),
+        *(text(say(phrases, Phrase.NOT_MADE, reason=reason)) for reason in report.not_made),
+    ]
 
 
 def _coverage(report: Report) -> Iterator[Block]:

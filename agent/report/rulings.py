@@ -17,6 +17,7 @@ class Claim(BaseModel):
     nearby: list[str] = []  # others that may back it, or overturn it
     is_fact: bool = False  # the judge may not pass it as claiming nothing
     is_cell: bool = False
+    is_of_rows: bool = False  # the title of a calculation's rows, which nothing but that calculation can back
     repeat: int = 0  # tells apart statements that are worded alike
 
     @property

@@ -7,9 +7,13 @@ from pydantic import BaseModel
 
 from agent.audience import UNKNOWN, Audience
 from agent.reading.document import CORRECTION, Paper
+from agent.text.cells import Cell
 
 Ending = Literal["answered", "needs_input", "stopped", "out_of_budget", "no_model_left"]
 ClaimVerdict = Literal["supported", "contradicted", "not_found", "unjudged"]
+SheetFormat = Literal["csv", "xlsx"]
+
+MOST_CELLS, MOST_CHARS = 120_000, 4_000_000  # of a dataset
 
 
 class Statement(BaseModel):
@@ -86,12 +90,24 @@ class Dataset(BaseModel):
 
     title: str
     columns: list[str]
-    rows: list[list[str]]  # each as long as `columns`, and as the source writes it
+    rows: list[list[Cell]]  # each as long as `columns`, and as the source writes it
     total: int  # more than there are rows, if the limit cut them
     citations: list[int] = []
     unit: str = ""  # the table's unit line
     calculated: bool = False
-    asked_as: Literal["csv", "xlsx"] | None = None  # None: nobody asked for it, and it is only offered
+    asked_as: SheetFormat | None = None  # None: nobody asked for it, and it is only offered
+    language: str = ""  # by which its numbers are read, where the table does not show its notation
+    origin: str = ""  # the id of its passage or calculation, for a follow-up
+
+
+def within_limits(rows: list[list[Cell]]) -> list[list[Cell]]:
+    """The first rows, as many as a dataset may hold."""
+    cells = chars = 0
+    for count, row in enumerate(rows):
+        cells, chars = cells + len(row), chars + sum(len(str(cell)) for cell in row)
+        if cells > MOST_CELLS or chars > MOST_CHARS:
+            return rows[:count]
+    return rows
 
 
 class Series(BaseModel):
@@ -106,11 +122,14 @@ class Chart(BaseModel):
     title: str
     axis: str = ""  # what the labels are
     labels: list[str]
+    positions: list[float] = []  # of the labels, rising, if they are times or numbers
     series: list[Series]
     unit: str = ""  # of every value
     citations: list[int] = []
     calculated: bool = False
+    inferred: bool = False
     left_out: list[str] = []  # the cells that have no checked value, by their labels
+    origin: str = ""  # as a dataset's; empty for a table in the text
 
 
 class CheckedClaim(BaseModel):

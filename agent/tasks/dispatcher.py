@@ -9,6 +9,7 @@ from agent.baseline import Baseline
 from agent.budget import Limits
 from agent.checks.building import quoted_report, written_report
 from agent.checks.coverage import add_history_out_of_reach, add_servers_not_heard, add_sources_out_of_reach
+from agent.checks.files import offer_quoted_tables, source_tables
 from agent.checks.judge import Judge
 from agent.checks.review import Reviewer
 from agent.loop import Loop
@@ -100,10 +101,12 @@ class Dispatcher:
         state.budget.tick()
         task = next(task for task in parts.tasks if task.takes(state))
         if state.ending == "stopped":
-            await self._end_early(task, state, parts.reviewer)
+            await self._end_early(task, context, parts.reviewer)
         else:
             await self._advance_in_time(task, context, parts.reviewer)
         if state.report:
+            if state.report.mode == "quotes":
+                await offer_quoted_tables(state.report, state, context.hooks.shelf)
             await self._close(state, state.report, parts.sources)
         await context.save()
         return state
@@ -146,7 +149,7 @@ class Dispatcher:
                 await task.advance(context)
         except (TimeoutError, OutOfBudget) as error:
             state.run_out(str(error) if isinstance(error, OutOfBudget) else "time")
-            await self._end_early(task, state, reviewer)
+            await self._end_early(task, context, reviewer)
             is_empty = state.report and not (state.report.statements or _salvaged(state))
             if is_empty and state.limit == "time" and isinstance(task, Research | DeepResearch):
                 # The time that was kept for the judge goes to quote mode.
@@ -154,19 +157,21 @@ class Dispatcher:
         except (NoModelLeft, ContextOverflow) as error:
             state.ending, why = "no_model_left", str(error).rstrip(".")
             if _salvaged(state) and (state.draft or isinstance(task, Research)):
-                await self._end_early(task, state, reviewer)
+                await self._end_early(task, context, reviewer)
                 if state.report:
                     state.report.notices.append(f"No model could finish the write-up: {why}.")
             else:
                 state.quoting = f"no model could answer: {why}"
 
-    async def _end_early(self, task: Task, state: RunState, reviewer: Reviewer) -> None:
+    async def _end_early(self, task: Task, context: ToolContext, reviewer: Reviewer) -> None:
         """Reports what there is, through the same checks as any report."""
+        state = context.state
         task.end_early(state)
         if state.report:
             return
         if draft := _salvaged(state):
-            state.report = written_report(await reviewer.review(draft, state), state)
+            copied = await source_tables([each.id for each in draft.files], state.ledger, context.hooks.shelf)
+            state.report = written_report(await reviewer.review(draft, state), state, copied)
             return
         excerpts = await best_quotes(state)
         if excerpts.answer or excerpts.findings:
@@ -207,7 +212,8 @@ def _may_call_tools(state: RunState) -> bool:
 def _salvaged(state: RunState) -> Draft | None:
     """The model's last draft if it cites anything, or else its notes."""
     if state.draft and any(
-        f"[{key}" in state.draft.markdown for key in state.ledger.passages | state.ledger.computations
+        f"[{key}" in state.draft.markdown or key in [each.id for each in state.draft.files]
+        for key in state.ledger.passages | state.ledger.computations
     ):
         return state.draft
     lines = [

@@ -5,6 +5,7 @@ import re
 from itertools import groupby
 
 from agent.checks.building import clarification, written_report
+from agent.checks.files import source_tables
 from agent.checks.review import Judged, Review, Reviewer
 from agent.events import Working
 from agent.fencing import fenced, neutralised
@@ -20,6 +21,9 @@ Not delivered yet: the passages do not back the statements below. You have one c
 `compile_report` with `repairs` alone: for each, a corrected statement with its ids, or nothing to remove \
 it. If other sentences must change with them, send the whole `markdown` again instead. You may search or \
 read first. What still fails is marked unverified, or removed if it is contradicted."""
+FILES = """\
+Not all `files` can be made as you asked, for the reasons below. You have one chance to send `files` again, \
+alone or with `markdown`. A result's rows come from `return_rows` in `run_python`, which you may call first."""
 UNREAD = "Not delivered yet: no source has been read, so nothing backs this. Search first."
 
 
@@ -48,9 +52,15 @@ class CompileReport(Tool[Draft]):
         context.emit(Working(activity="checking"))
         state.draft = _completed(arguments, state.draft)
         review = await self._reviewer.review(state.draft, state)
-        if not context.branch.last_turn and (objection := _objection(review, state)):
-            return objection
-        state.report = written_report(review, state)
+        copied = await source_tables(
+            [each.id for each in state.draft.files], state.ledger, context.hooks.shelf
+        )
+        report = written_report(review, state, copied)
+        if not context.branch.last_turn:
+            objections = [_objection(review, state), _objection_to_files(review, report.not_made, state)]
+            if any(objections):
+                return "\n\n".join(filter(None, objections))
+        state.report = report
         return "Delivered."
 
     def call_meant_by(self, reply: str, state: RunState) -> ToolCall | None:
@@ -64,15 +74,18 @@ class CompileReport(Tool[Draft]):
 def _has_content(sent: Draft, earlier: Draft | None) -> bool:
     is_repair = earlier is not None and bool(sent.repairs)
     return (
-        bool(f"{sent.markdown}{sent.clarifying_question}".strip() or sent.gaps)
+        bool(f"{sent.markdown}{sent.clarifying_question}".strip() or sent.gaps or sent.files)
         or sent.unanswered
         or is_repair
     )
 
 
 def _completed(sent: Draft, earlier: Draft | None) -> Draft:
-    """Repairs come without the draft that they mend."""
-    if earlier and sent.repairs and sent.markdown.strip() in ("", earlier.markdown.strip()):
+    """Repairs and files come without the draft that they mend."""
+    is_mending = bool(sent.repairs or sent.files)
+    if earlier and not sent.files:
+        sent = sent.model_copy(update={"files": earlier.files})
+    if earlier and is_mending and sent.markdown.strip() in ("", earlier.markdown.strip()):
         changes = {name: getattr(sent, name) for name in sent.model_fields_set - {"markdown"}}
         gaps = list(dict.fromkeys(earlier.gaps + sent.gaps))
         return earlier.model_copy(update=changes | {"gaps": gaps, "repairs": earlier.repairs + sent.repairs})
@@ -103,6 +116,21 @@ def _returned(failed: Judged) -> str:
     return neutralised(f"{failed.number}. “{failed.claim.in_full}” {failed.ruling.reason}{against}")
 
 
+def _objection_to_files(review: Review, not_made: list[str], state: RunState) -> str | None:
+    faults = [
+        f"“{wanted.title}”: {ruling.reason}"
+        for wanted, ruling in zip(review.draft.files, review.titles, strict=True)
+        if ruling.verdict in ("contradicted", "not_found")
+    ]
+    if not (faults or not_made) or "files" in state.objections:
+        return None
+    state.objections.add("files")
+    faults += [f"Not made: {fault}." for fault in not_made]
+    named = filter(None, (state.ledger.computations.get(wanted.id) for wanted in review.draft.files))
+    faults += [f"The code of {done.id} was:\n{done.code}" for done in named if not done.rows]
+    return f"{FILES}\n{fenced(map(neutralised, faults))}"
+
+
 def _objection(review: Review, state: RunState) -> str | None:
     """What the writer should mend. Each kind is raised once, so that repairs are bounded."""
     ledger = state.ledger
@@ -112,6 +140,7 @@ def _objection(review: Review, state: RunState) -> str | None:
     own = [each for each in ledger.sources.values() if not each.of_thread]  # the thread comes unasked
     has_tried = (
         ledger.computations
+        or any(ledger.knows(each.id) for each in review.draft.files)
         or any(not each.supplied for each in own)
         or any(
             not ledger.sources[each.url].of_thread or each.id in review.draft.markdown

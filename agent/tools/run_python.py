@@ -22,9 +22,10 @@ from agent.events import Working
 from agent.fencing import fenced, neutralised
 from agent.reading.table_view import WholeTable
 from agent.report.ledger import Computation, Ledger
+from agent.report.types import Dataset
 from agent.text.words import language_of
 from agent.tools import table_inputs
-from agent.tools.table_inputs import read_number, rows_of
+from agent.tools.table_inputs import head_of, read_number, returned_rows, rows_of
 from agent.tools.tool import Refusal, Tool, ToolContext
 
 MAX_CODE_LENGTH = 6000
@@ -44,7 +45,8 @@ class RunPython(Tool[Arguments]):
     description = (
         "Calculates in a sandbox. The result gets an id to cite; the code is checked against passage_ids "
         'and the question. passages["p3"] is that text, tables["p3"] its rows of strings (header first), '
-        'whole_tables["p3"] all of a longer table, and number(cell) parses one. Has math, statistics, '
+        'whole_tables["p3"] all of a longer table, and number(cell) parses one. return_rows(rows), '
+        "header first, keeps thousands of rows for a file or a chart. Has math, statistics, "
         "decimal, datetime and re; no numpy, pandas, files or yield."
     )
     arguments = Arguments
@@ -60,7 +62,7 @@ class RunPython(Tool[Arguments]):
         work = partial(
             _calculate, code, tree, _values(named, tables, ledger), _language(named, ledger), state.today
         )
-        output = await asyncio.get_running_loop().run_in_executor(_THREADS, work)
+        output, returned = await asyncio.get_running_loop().run_in_executor(_THREADS, work)
 
         shown, used, notes = [fenced([neutralised(output)])], named, []
         for key, table in tables.items():
@@ -79,6 +81,7 @@ class RunPython(Tool[Arguments]):
             code="\n".join([*_earlier_work(named, ledger), code, *map(_comment, notes)]),
             output=output,
             passage_ids=[passage.id for passage in ledger.passages_behind(used)],
+            rows=returned,
         )
         ledger.computations[done.id] = done
         return "\n".join([*shown, f"Cite this result as [{done.id}]."])
@@ -98,14 +101,19 @@ def _language(named: list[str], ledger: Ledger) -> str:
     return language_of(" ".join(f"{each.context} {each.text}" for each in ledger.passages_behind(named)))
 
 
-def _calculate(code: str, tree: ast.Module, values: dict[str, Any], language: str, today: date) -> str:
+def _calculate(
+    code: str, tree: ast.Module, values: dict[str, Any], language: str, today: date
+) -> tuple[str, Dataset | None]:
     try:
-        output = execute(code, tree, values, partial(read_number, language=language), today)
+        output, given = execute(code, tree, values, partial(read_number, language=language), today)
     except CodeFailed as failure:
         raise Refusal(f"The code failed: {neutralised(str(failure))}. Correct it and run it again.") from None
+    if given is not None:
+        rows = returned_rows(given, language)
+        return f"{output}\n{head_of(rows)}".strip(), rows
     if not output:
         raise Refusal("The code printed nothing. Print the result.")
-    return output
+    return output, None
 
 
 def _earlier_work(named: list[str], ledger: Ledger) -> list[str]:
@@ -158,6 +166,14 @@ _PRELUDE = """
 import datetime, decimal, math, re, statistics
 def number(cell):
     return _numbers[cell] if isinstance(cell, str) and cell in _numbers else _read_number(cell)
+_returned = [None]
+def return_rows(rows):
+    if rows and isinstance(list(rows)[0], dict):
+        rows = [list(rows[0]), *([row.get(name) for name in rows[0]] for row in rows)]
+    _returned[0] = [
+        [cell if cell is None or isinstance(cell, (int, float)) else str(cell) for cell in row]
+        for row in ([row] if isinstance(row, str) else row for row in rows)
+    ]
 """
 
 
@@ -167,8 +183,8 @@ class CodeFailed(Exception):
 
 def execute(
     code: str, tree: ast.Module, values: dict[str, Any], read_number: Callable[[object], float], today: date
-) -> str:
-    """What the code prints, and the value of its last expression. Blocks. Raises `CodeFailed`."""
+) -> tuple[str, object]:
+    """What it prints, with the value of its last expression, and the rows it returns. Blocks. Raises `CodeFailed`."""
     import pydantic_monty as monty
 
     inputs = values | {"_numbers": _numbers_in(values, read_number) if _NEEDS_NUMBERS.search(code) else {}}
@@ -189,13 +205,14 @@ def execute(
                 external_lookup={"_read_number": read_number},
                 print_callback=printed,
             )
+            rows = session.feed_run("_returned[0]")
     except (monty.MontyRuntimeError, monty.MontySyntaxError) as error:
         lines = [frame.line for frame in error.traceback()]
         where = f" in line {lines[-1]}" if lines else ""
         raise CodeFailed(f"{_explained(error.exception())}{where}") from None
     except monty.MontyError:
         raise CodeFailed("it exceeded the limits of the sandbox") from None
-    return printed.output.strip()
+    return printed.output.strip(), rows
 
 
 def _numbers_in(values: dict[str, Any], read_number: Callable[[object], float]) -> dict[str, float]:

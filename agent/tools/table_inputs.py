@@ -1,6 +1,7 @@
-"""The tables that a calculation is given, and what its writer has to know of rows that it never saw."""
+"""The tables that a calculation is given or returns, and what its writer must know of rows it never saw."""
 
 import asyncio
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -9,7 +10,10 @@ from contextlib import suppress
 from agent.reading.document import Passage
 from agent.reading.table_view import WholeTable, largest_part, padded, whole_table
 from agent.reading.tables import FIGURE, row_text
+from agent.report.tree import visible
+from agent.report.types import MOST_CELLS, Dataset, within_limits
 from agent.report.wording import counted, shortened
+from agent.text.cells import Cell
 from agent.text.quantities import quantities
 from agent.text.words import language_of
 from agent.tools.tool import Refusal, ToolContext
@@ -38,6 +42,7 @@ def read_number(cell: object, language: str) -> float:
 
 MAX_CELLS = 120_000
 SHOWN_ROWS = 8
+FEW_ROWS = 24  # so many returned rows are shown whole
 LISTED_VALUES = 20  # a column with more is described
 PROFILE_CHARS = 2_400
 
@@ -53,6 +58,38 @@ async def load(key: str, context: ToolContext) -> WholeTable:
     if (cells := len(table.rows) * len(table.header)) > MAX_CELLS:
         raise Refusal(f"The table has {cells:,} cells, and the limit is {MAX_CELLS:,}. Name this as a gap.")
     return table
+
+
+def returned_rows(given: object, language: str) -> Dataset:
+    if not (isinstance(given, list) and given[1:] and all(row and isinstance(row, list) for row in given)):
+        raise Refusal(
+            "`return_rows` takes a header and at least one row. If no row fits, print that instead."
+        )
+    header, *rows = ([_cell(value) for value in row] for row in given)
+    if any(len(row) > len(header) for row in rows):
+        raise Refusal("A row is longer than the header. Give `return_rows` a name for each column first.")
+    if not (kept := within_limits([[*row, *[""] * (len(header) - len(row))] for row in rows[:MOST_CELLS]])):
+        raise Refusal("The first row alone is more than a file may hold.")
+    columns = list(map(str, header))
+    return Dataset(title="", columns=columns, rows=kept, total=len(rows), calculated=True, language=language)
+
+
+def _cell(value: object) -> Cell:
+    """A number stays one if a spreadsheet can hold it, without the noise of binary fractions."""
+    if type(value) is int and abs(value) < 10**15:
+        return value
+    if type(value) is float and math.isfinite(value):
+        return float(f"{value:.15g}")
+    return "" if value is None else visible(str(value))
+
+
+def head_of(data: Dataset) -> str:
+    """All that the writer and the judge see of returned rows."""
+    cut = f", of which a file can hold {len(data.rows):,}" if len(data.rows) < data.total else ""
+    shown = data.rows if data.total <= FEW_ROWS else data.rows[:SHOWN_ROWS]
+    lines = [shortened(row_text(list(map(str, row))), 300) for row in [data.columns, *shown]]
+    more = ["…"] * (len(shown) < data.total)
+    return "\n".join([f"Returned {counted(data.total, 'row')}{cut}:", *lines, *more])
 
 
 def extent(key: str, table: WholeTable) -> str:

@@ -1,0 +1,130 @@
+"""Which cells of a table are numbers, by the table's own notation. What is in doubt stays text."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+from agent.text.numerals import with_plain_digits
+from agent.text.quantities import UNITS, Unit, any_of, quantities
+from agent.text.words import DECIMAL_COMMA
+
+Cell = str | int | float  # a number only where code has worked it out
+
+LONGEST = 60
+_PLAIN = re.compile(r"-?(?:0|[1-9]\d{0,9})(?:\.(\d\d?))?")
+_DIGITS = re.compile(r"\.?\d(?:[\d.,'’ \xa0\u202f\u2009]*\d)?")
+# A leading zero, a long run of digits, a telephone number, or a version such as 3.11.7.
+_IDENTIFIER = re.compile(r"0\d+|\d{11,}|\+\d[\d ]{6,}|\d+\.\d\d?\.[\d.]+")
+_EXCEL_DIGITS = 15
+
+
+class Amount(NamedTuple):
+    value: float  # with its sign, and with a scale that the cell itself names
+    decimals: int = 0
+    marks: str = ""  # those between its digits, in order
+    measure: Unit = Unit("")
+    symbol: str = ""  # the unit as written
+    leads: bool = False  # the symbol stands before the digits
+    is_scaled: bool = False
+    rest: str = ""  # words after it that code does not know, such as "per seat"
+
+    @property
+    def point(self) -> str:
+        """The decimal mark that it shows to be in use, if any."""
+        if not (marks := re.sub("[^.,]", "", self.marks)) or self.is_scaled:
+            return ""
+        return marks[-1] if self.decimals else ".,".replace(marks[-1], "")
+
+
+_Readings = dict[str, Amount]  # by the decimal mark that is assumed
+
+
+def amounts(rows: Sequence[Sequence[Cell]], language: str) -> list[list[Amount | None]]:
+    """By column. "1.187" is read as the rest of its column says, or else the table, or else the language."""
+    read = cache(_readings)
+    columns = [
+        [{} for _ in column] if any(map(_is_identifier, column)) else list(map(read, column))
+        for column in zip(*rows, strict=True)
+    ]
+    shown = list(map(_points, columns))
+    usual = set[str]().union(*shown) or ({"," if language in DECIMAL_COMMA else "."} if language else set())
+    return [
+        [_chosen(readings, points or usual) for readings in column]
+        for column, points in zip(columns, shown, strict=True)
+    ]
+
+
+def unit_named(text: str) -> str:
+    """The first unit that these words name, as they write it."""
+    return found[0] if (found := _units().search(text)) else ""
+
+
+def _is_identifier(cell: Cell) -> bool:
+    return isinstance(cell, str) and bool(_IDENTIFIER.fullmatch(with_plain_digits(cell.strip())))
+
+
+def _points(column: list[_Readings]) -> set[str]:
+    return {each["."].point for each in column if each and each["."].value == each[","].value} - {""}
+
+
+def _chosen(readings: _Readings, points: set[str]) -> Amount | None:
+    if len(points) == 1:
+        return readings.get(min(points))
+    return readings["."] if readings and readings["."].value == readings[","].value else None
+
+
+def _readings(cell: Cell) -> _Readings:
+    if not isinstance(cell, str):
+        decimals = len(f"{cell:.10f}".rstrip("0").partition(".")[2])
+        return dict.fromkeys(".,", Amount(cell, decimals))
+    if plain := _PLAIN.fullmatch(cell):
+        return dict.fromkeys(".,", Amount(float(cell), len(plain[1] or ""), "." * bool(plain[1])))
+    text = with_plain_digits(cell.strip())
+    if len(text) > LONGEST or len(runs := _DIGITS.findall(text)) > 1 + text.endswith(("m2", "km2")):
+        return {}
+    if not runs or sum(map(str.isdigit, runs[0])) > _EXCEL_DIGITS:
+        return {}
+    point, comma = _amount(text, runs[0], "en"), _amount(text, runs[0], "de")
+    return {".": point, ",": comma} if point and comma else {}
+
+
+def _amount(text: str, digits: str, language: str) -> Amount | None:
+    is_bracketed = text.count("(") == 1 and bool(
+        re.fullmatch(r"[^\w(]*\(.*\)%?", text)
+    )  # an accountant's minus
+    text = re.sub("[()]", "", text) if is_bracketed else text.removeprefix("+")
+    found = [each for each in quantities(text, language=language) if not each.is_spelled]
+    if len(found) != 1 or (own := found[0]).start or not own.readings or own.is_ordinal:
+        return None
+    if (rest := text[own.end :])[:1] not in ("", " ", "/") or re.search(r"\d", rest):
+        return None
+    if own.is_label and not own.text.isdigit():  # "1990s"
+        return None
+    named = (each for each in _units().finditer(own.text) if _measure(each[0]) == own.measure)
+    symbol = next(named, None) if own.unit else None
+    value, step = own.readings[0]
+    return Amount(
+        value=-value if is_bracketed or own.sign < 1 else value,
+        decimals=len(f"{step:.15f}".rstrip("0").partition(".")[2]),
+        marks=re.sub(r"\d", "", digits),
+        measure=own.measure,
+        symbol=symbol[0] if symbol else own.unit,
+        leads=symbol is not None and symbol.start() < own.text.find(digits),
+        is_scaled=own.is_scaled or value >= 10 * _most(digits),
+        rest=rest.strip(),
+    )
+
+
+def _most(digits: str) -> int:
+    """The largest value that these digits have in any notation, unless a word such as 万 scales them."""
+    return int(re.sub(r"\D", "", digits)) or 1
+
+
+def _measure(symbol: str) -> Unit | None:
+    return UNITS.get(symbol) or UNITS.get(symbol.lower())
+
+
+@cache
+def _units() -> re.Pattern[str]:
+    return re.compile(rf"(?<![a-z]){any_of(UNITS)}", re.IGNORECASE)

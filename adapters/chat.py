@@ -9,19 +9,24 @@ from typing import Any, Literal, Protocol
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from agent.export.download import LABELS, Download, Offer
+from agent.export.exporting import offers
 from agent.question import Remark
 from agent.report.report import Report
+from agent.report.tree import one_line
 
-Action = Literal["stop", "evidence", "deeper", "retry", "watch"]
+Action = Literal["stop", "evidence", "deeper", "retry", "watch", "export"]
 BUTTON_LABELS: dict[Action, str] = {
     "stop": "Stop",
     "evidence": "Show evidence",
     "deeper": "Go deeper",
     "retry": "Retry",
     "watch": "Watch",
+    "export": "Export…",  # a menu
 }
 
 MAX_EARLIER = 500
+MAX_CHOICES = 25  # in a menu: Discord takes no more
 
 # One message or file, ready to send. It is JSON that only its adapter understands, and waits in the outbox.
 Part = dict[str, Any]
@@ -115,6 +120,7 @@ class Incoming(Origin):
 class Click(Origin):
     action: Action
     job_id: str
+    choice: str = ""  # a key of `Answer.menu`
 
 
 class Rating(Origin):
@@ -159,12 +165,24 @@ class Notice(BaseModel):
 
 
 class Answer(BaseModel):
-    """It is rendered with thumbs up and down."""
+    """It is rendered with its menu, and thumbs up and down."""
 
     report: Report
     job_id: str
     actions: list[Action] = []
     reply_to: Incoming | None = None  # the question, where others have spoken since: show whose answer it is
+
+    @property
+    def menu(self) -> dict[str, str]:
+        """The label of each choice of file. Where there are too many, the last tables and charts go."""
+        offered = offers(self.report) if self.report.statements or self.report.citations else []
+        kept = sorted(offered, key=lambda each: each.number)[:MAX_CHOICES]
+        return {f"{each.format} {each.number}": file_label(each) for each in offered if each in kept}
+
+
+def file_label(offer: Offer) -> str:
+    name = LABELS[offer.format] + (f" {offer.number}" if offer.number > 1 else "")
+    return f"{name}: {one_line(offer.title)}" if offer.title.strip() else name
 
 
 class Quotes(BaseModel):
@@ -231,6 +249,7 @@ class Chat(Protocol):
     platform: str
     seconds_between_edits: float  # of one message
     edits_per_minute: int  # in one workspace
+    seconds_until_file_shows: float  # after its upload, and so until `find` can miss it
 
     async def connect(self, inbox: Inbox) -> list[str]:
         """Starts listening, and says which features are off and why. A wrong token raises `InputError`.
@@ -302,6 +321,9 @@ class Chat(Protocol):
 
     async def post(self, place: Place, part: Part, key: str) -> str:
         """Sends a part marked with `key`, and gives its id. A rejected layout is sent as plain text."""
+
+    async def upload(self, place: Place, file: Download, caption: str, key: str) -> None:
+        """Shares it in a message marked with `key`. A refusal says what would lift it."""
 
     async def find(self, place: Place, key: str) -> str | None:
         """The id of the part that was posted with this key, if one was. `Gone` if the place is no more."""

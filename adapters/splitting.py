@@ -27,7 +27,7 @@ from agent.report.tree import (
     visible,
     walk,
 )
-from agent.report.wording import is_web_link
+from agent.report.wording import is_web_link, shortened
 from agent.text.sentences import sentence_spans
 
 Kind = Literal["paragraph", "heading", "small", "code", "table", "rule"]
@@ -111,10 +111,19 @@ def cell_text(cell: Cell) -> str:
     return "".join(span.text for span in cell)
 
 
+def brief(text: str, length: int) -> str:
+    """At most `length` UTF-16 units."""
+    text = shortened(one_line(text), length)
+    while utf16_length(text) > length:
+        text = shortened(text, len(text) - 1)
+    return text
+
+
 def report_files(report: Report, *, with_whole: bool) -> list[TextFile]:
-    """The whole of a report that one message could not show, and each table."""
+    """The whole of a report that one message could not show, and each table that is not sent as asked."""
     files = [TextFile("report.md", report.markdown)] if with_whole else []
-    tables = [to_csv(block) for block in walk(report_blocks(report)) if isinstance(block, Grid)]
+    written = report_blocks(report.model_copy(update={"datasets": []}))  # whose tables are only previews
+    tables = [to_csv(each) for each in walk(written) if isinstance(each, Grid) and not report.tables_asked_as]
     for number, table in enumerate(tables, 1):
         mark = "" if table.isascii() else "\ufeff"  # without it Excel does not read UTF-8
         files.append(TextFile("table.csv" if len(tables) == 1 else f"table-{number}.csv", mark + table))

@@ -3,7 +3,7 @@
 ./run python -m benchmarks.messages [MORE.tsv ...]
 
 The columns are `where` (thread, crowd, running, dm, mention or command), `message` and `should`.
-The 112 cases of messages.tsv, in six languages, are model-labelled, and always included.
+The 124 cases of messages.tsv, in six languages, are model-labelled, and always included.
 """
 
 import argparse
@@ -31,6 +31,7 @@ ANSWER = "Germany spent 9.6 billion dollars on its railways in 2023."
 OUTCOMES = {
     "^nothing": "nothing",
     "^stop": "stop",
+    "^send a file": "file",
     "^steer": "steer",
     "^keep for the workspace": "correction everywhere",
     "^keep": "correction",
@@ -55,7 +56,7 @@ class Case(NamedTuple):
     def expected(self) -> str:
         for pattern, outcome in OUTCOMES.items():
             if re.search(pattern, self.should):
-                return outcome
+                return outcome + "".join(re.findall(r"file:( \w+)", self.should))
         raise SystemExit(f"“{self.should}” names no outcome: write one like those of {list(OUTCOMES)}.")
 
     @property
@@ -86,7 +87,7 @@ async def outcome_of(case: Case, read: Read) -> tuple[str, str]:
         outcome = "correction everywhere"
     elif intent.wants == "question":
         outcome = "private" if intent.private else "new topic" if intent.new_topic else "question"
-    return outcome, intent.question or request.text
+    return " ".join([outcome, *(intent.formats or [])]), intent.question or request.text
 
 
 def is_right(case: Case, outcome: str, text: str) -> bool:

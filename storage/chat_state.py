@@ -181,6 +181,11 @@ def remove_outgoing(sql: Sql, key: str) -> None:
     sql.run("DELETE FROM outbox WHERE key = ?", key)
 
 
+def remove_outgoing_of(sql: Sql, job_id: str) -> None:
+    """Its ending and its files, whose keys begin with its id."""
+    sql.run("DELETE FROM outbox WHERE key = ? OR key LIKE ?", job_id, f"{job_id}.%")
+
+
 def is_outgoing(sql: Sql, key: str) -> bool:
     return bool(sql.value("SELECT 1 FROM outbox WHERE key = ?", key))
 

@@ -12,6 +12,14 @@ def claim(sql: Sql, key: str) -> bool:
     return sql.insert("receipts", key=_hash(key), created_at=sql.now())
 
 
+def release(sql: Sql, key: str, older_than: float | None = None) -> None:
+    """It can be claimed again. `older_than` is in seconds."""
+    if older_than is None:
+        sql.run("DELETE FROM receipts WHERE key = ?", _hash(key))
+    else:
+        sql.run("DELETE FROM receipts WHERE key = ? AND created_at < ?", _hash(key), sql.now() - older_than)
+
+
 def claimed(sql: Sql, keys: list[str]) -> set[str]:
     hashes = {_hash(key): key for key in keys}
     found = sql.column(f"SELECT key FROM receipts WHERE key IN ({marks(hashes)})", *hashes)

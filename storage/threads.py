@@ -49,7 +49,7 @@ def forget_jobs(sql: Sql, thread: str, erased: Sequence[JobRecord]) -> list[str]
         sql.run("UPDATE jobs SET joined = 1 WHERE thread = ?", thread)
     erased_questions = {report.question for report, _ in _reports(sql, erased)}
     for job in erased:
-        chat_state.remove_outgoing(sql, job.id)
+        chat_state.remove_outgoing_of(sql, job.id)
         jobs.remove(sql, job.id)
     if not any(job.started_at for job in erased):
         return []

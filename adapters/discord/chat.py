@@ -36,6 +36,7 @@ from adapters.discord.messages import PLATFORM, direct_place, place_in_server
 from adapters.discord.pages import history_page
 from adapters.discord.render import Post, echo, render, thread_name
 from agent.errors import InputError
+from agent.export.download import Download
 
 NO_THREADS = Post(
     content="-# Discord is limiting new threads here just now, so I will answer in the channel."
@@ -46,6 +47,7 @@ class DiscordChat:
     platform = PLATFORM
     seconds_between_edits = 1.5
     edits_per_minute = 600  # a fifth of the 50 requests a second that a bot has in all
+    seconds_until_file_shows = 0.0
     seconds_between_pages = 0.5  # of history, in all channels together
 
     def __init__(
@@ -146,6 +148,10 @@ class DiscordChat:
         channel = outbound.channel_at(self._connection.listener, place)
         async with chat_errors():
             return str((await outbound.send(channel, Post.model_validate(part), key)).id)
+
+    async def upload(self, place: Place, file: Download, caption: str, key: str) -> None:
+        async with chat_errors():
+            await outbound.upload(outbound.channel_at(self._connection.listener, place), file, caption, key)
 
     async def find(self, place: Place, key: str) -> str | None:
         client = self._connection.listener

@@ -26,7 +26,16 @@ from adapters.discord.messages import (
     with_overflow,
 )
 from adapters.discord.outbound import OpenInteractions
-from adapters.discord.render import BAD, GOOD, REASON, Post, parse_custom_id, reason_form, reason_in
+from adapters.discord.render import (
+    BAD,
+    GOOD,
+    REASON,
+    Post,
+    choice_in,
+    parse_custom_id,
+    reason_form,
+    reason_in,
+)
 
 FACT_CHECK = "Fact-check"
 UNSEEN_EDIT_AGE = timedelta(days=1)  # an older question may have been answered and forgotten
@@ -109,8 +118,9 @@ class Listener(ChangeListener):
     async def on_interaction(self, interaction: discord.Interaction) -> None:
         name, job_id = parse_custom_id(interaction.data or {})
         if name in BUTTON_LABELS:
+            choice = choice_in(interaction.data or {})
             async with self._answering(interaction) as origin:
-                await self._inbox.click(Click(**dict(origin), action=name, job_id=job_id))
+                await self._inbox.click(Click(**dict(origin), action=name, job_id=job_id, choice=choice))
         elif name in (GOOD, BAD, REASON):
             form = reason_form(job_id) if name == BAD else None
             is_good, reason = name == GOOD, reason_in(interaction.data or {})

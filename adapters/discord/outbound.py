@@ -16,14 +16,22 @@ import discord
 from adapters.chat import ChatError, Origin, Place
 from adapters.discord import api
 from adapters.discord.api import ALREADY_ACKNOWLEDGED, chat_errors
-from adapters.discord.render import MARK_LENGTH, Post, button_view, without_links
+from adapters.discord.render import MARK_LENGTH, Post, button_view, caption_text, without_links
+from adapters.splitting import brief
+from agent.export.download import Download
 
 SEARCH_DEPTH = 200
+MAX_DESCRIPTION = 1024
 
 _NO_FILES = {
     api.MISSING_PERMISSIONS: "I lack the Attach Files permission here",
     api.TOO_LARGE: "it is too large",
     api.UPLOADS_LIMITED: "Discord has limited uploads in this server",
+}
+_FILE_FIXES = {
+    api.MISSING_PERMISSIONS: "ask an admin to give it to me",
+    api.TOO_LARGE: "choose another format, since Discord takes about 10 MB unless the server is boosted",
+    api.UPLOADS_LIMITED: "ask me by direct message",
 }
 
 _INVISIBLE_DIGITS = "\u2061\u2062\u2063\u2064"
@@ -53,6 +61,22 @@ async def send(channel: discord.PartialMessageable, post: Post, key: str) -> dis
         if plainer == post:
             raise
     return await send(channel, plainer, key)
+
+
+async def upload(channel: discord.PartialMessageable, file: Download, caption: str, key: str) -> None:
+    description = brief(file.alt_text, MAX_DESCRIPTION) or None
+    try:
+        await channel.send(
+            caption_text(caption) + key_mark(key),
+            file=discord.File(io.BytesIO(file.content), file.name, description=description),
+            nonce=key_nonce(channel.id, key),
+            suppress_embeds=True,
+        )
+    except discord.HTTPException as error:
+        code = api.TOO_LARGE if error.status == 413 else error.code  # a proxy's refusal has no code
+        if code not in _NO_FILES:
+            raise
+        raise ChatError(f"{_NO_FILES[code]}: {_FILE_FIXES[code]}.") from error
 
 
 async def find(channel: discord.PartialMessageable, me: int, key: str) -> discord.Message | None:
@@ -107,8 +131,8 @@ def _plainer(post: Post, code: int) -> Post:
     if post.reply_to and code in (api.REPLY_NEEDS_HISTORY, api.INVALID_BODY):
         return post.model_copy(update={"reply_to": None})
     if code == api.INVALID_BODY:
-        has_buttons = post.actions or post.has_thumbs
-        return post.model_copy(update={"actions": [], "has_thumbs": False} if has_buttons else {"files": []})
+        bare = post.model_copy(update={"actions": [], "has_thumbs": False, "menu": {}})
+        return bare if bare != post else post.model_copy(update={"files": []})
     if code in (api.BLOCKED_BY_AUTOMOD, api.BLOCKED_LINK):
         return post.model_copy(update={"content": without_links(post.content)})
     return post

@@ -15,10 +15,9 @@ from rich.cells import cell_len
 
 from adapters import splitting
 from adapters.chat import BUTTON_LABELS, Action, Answer, Incoming, Notice, Progress, Quotes
-from adapters.splitting import BULLET, Piece, TextFile, cell_text, piece, to_pieces
+from adapters.splitting import BULLET, Piece, TextFile, brief, cell_text, piece, to_pieces
 from agent.report.report import evidence_blocks, report_blocks
 from agent.report.tree import Span, lines, merged, one_line
-from agent.report.wording import shortened
 
 MARK_LENGTH = 16  # of the key at the end of each message
 MAX_CONTENT = 2000 - MARK_LENGTH
@@ -56,6 +55,7 @@ class Post(BaseModel):
     actions: list[Action] = []
     job_id: str = ""
     has_thumbs: bool = False
+    menu: dict[str, str] = {}
     reply_to: tuple[int, int] | None = None  # a channel's id and a message's
 
 
@@ -75,8 +75,12 @@ def render(content: Answer | Notice | Progress | Quotes) -> list[Post]:
 
 def echo(name: str, question: str) -> Post:
     """Nobody else sees what was typed into a command, so the bot repeats it."""
-    asker = Span(text=_brief(name, 40) or "Someone", bold=True)
-    return Post(content=to_markdown(piece("paragraph", asker, f" asked: {_brief(question, 900)}")))
+    asker = Span(text=brief(name, 40) or "Someone", bold=True)
+    return Post(content=to_markdown(piece("paragraph", asker, f" asked: {brief(question, 900)}")))
+
+
+def caption_text(caption: str) -> str:
+    return to_markdown(piece("paragraph", brief(caption, 900)))
 
 
 def _answer(answer: Answer) -> list[Post]:
@@ -91,13 +95,13 @@ def _answer(answer: Answer) -> list[Post]:
     posts[-1].files = files[:MAX_FILES]
     later = range(MAX_FILES, len(files), MAX_FILES)
     posts += [Post(content="", files=files[start : start + MAX_FILES]) for start in later]
-    posts[-1].has_thumbs = True
+    posts[-1].has_thumbs, posts[-1].menu = True, answer.menu
     return posts
 
 
 def _whose(asked: Incoming) -> Piece:
     """Said in words too, since Discord has no reply to a command, or to a message outside the thread."""
-    name = f"For {_brief(asked.person.name, 40) or 'someone'}"
+    name = f"For {brief(asked.person.name, 40) or 'someone'}"
     if asked.url and not asked.place.thread:
         return piece("small", f"{name} · ", Span(text="question", url=asked.url))
     return piece("small", name)
@@ -115,14 +119,14 @@ def _packed(pieces: list[Piece]) -> list[Post]:
 
 def _progress(progress: Progress) -> Post:
     """Shows as much of the plan as one message holds."""
-    steps = [f"{step.mark} {_brief(step.text, 120)}" for step in progress.plan]
+    steps = [f"{step.mark} {brief(step.text, 120)}" for step in progress.plan]
     shown = MAX_STEPS
     while True:
         rest = [f"and {len(steps) - shown} more"] if len(steps) > shown else []
         pieces = [
-            piece("paragraph", Span(text=_brief(progress.phrase, 300), bold=True)),
+            piece("paragraph", Span(text=brief(progress.phrase, 300), bold=True)),
             *(piece("paragraph", line) for line in steps[:shown] + rest),
-            piece("small", _brief(progress.details, 120)),
+            piece("small", brief(progress.details, 120)),
         ]
         first, *overflow = _packed([each for each in pieces if each.text])
         if not overflow or not shown:
@@ -130,16 +134,8 @@ def _progress(progress: Progress) -> Post:
         shown -= 1
 
 
-def _brief(text: str, length: int) -> str:
-    """At most `length` UTF-16 units."""
-    text = shortened(one_line(text), length)
-    while splitting.utf16_length(text) > length:
-        text = shortened(text, len(text) - 1)
-    return text
-
-
 def thread_name(title: str) -> str:
-    return _brief(inert(one_line(title)), 100).strip("\u200b ") or "Research"
+    return brief(inert(one_line(title)), 100).strip("\u200b ") or "Research"
 
 
 def button_view(post: Post) -> discord.ui.View:
@@ -151,6 +147,10 @@ def button_view(post: Post) -> discord.ui.View:
         buttons.add_item(discord.ui.Button(label=BUTTON_LABELS[action], style=style, custom_id=custom_id))
     for name, emoji in THUMBS.items() if post.has_thumbs else ():
         buttons.add_item(discord.ui.Button(emoji=emoji, custom_id=f"{name}:{post.job_id}"))
+    if post.menu:
+        options = [discord.SelectOption(label=brief(text, 100), value=key) for key, text in post.menu.items()]
+        custom_id, placeholder = f"export:{post.job_id}", BUTTON_LABELS["export"]
+        buttons.add_item(discord.ui.Select(custom_id=custom_id, placeholder=placeholder, options=options))
     buttons.stop()  # or discord.py would keep it in memory for ever, waiting for clicks
     return buttons
 
@@ -170,6 +170,10 @@ def parse_custom_id(data: Mapping[str, Any]) -> tuple[str, str]:
     """The name of a button or form, and its job's id."""
     name, _, job_id = data.get("custom_id", "").partition(":")
     return name, job_id
+
+
+def choice_in(data: Mapping[str, Any]) -> str:
+    return "".join(data.get("values", [])[:1])
 
 
 def reason_in(data: Mapping[str, Any]) -> str:

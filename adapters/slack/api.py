@@ -13,10 +13,11 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from yarl import URL
 
-from adapters.chat import ChatError, Gone, Part, Place, TryLater
+from adapters.chat import ChatError, Gone, Place, TryLater
 from adapters.proxy import Connector
 from adapters.responses import check_size, read_at_most, retry_after
 from adapters.slack.manifest import AGENT_SCOPE
+from agent.report.wording import shortened
 
 Json = dict[str, Any]
 
@@ -43,9 +44,16 @@ _GONE = {
     "streaming_state_conflict": "The message can no longer be changed.",
     "thread_not_found": "The thread has been deleted.",
 }
+_OTHER_FORMAT = "choose another format, or ask an admin."
 _REFUSED = {
     "file_deleted": "The file has been deleted.",
     "file_not_found": "The file has been deleted, or is not shared with me.",
+    "file_type_not_allowed": f"This workspace allows no files of that type: {_OTHER_FORMAT}",
+    "file_upload_size_restricted": f"It is too large for this workspace: {_OTHER_FORMAT}",
+    "file_uploads_disabled": "This workspace allows no uploads: an admin can switch them on.",
+    "file_uploads_except_images_disabled": "This workspace allows only images: an admin can change that.",
+    "slack_connect_file_upload_sharing_blocked": "Uploads are off in Slack Connect: ask in another channel.",
+    "storage_limit_reached": "This workspace's storage is full: an admin can make room.",
     "not_in_channel": "I am not in that channel: invite me to it, or ask me in a direct message.",
     "restricted_action": "A setting of this workspace keeps me from posting there.",
     "restricted_action_read_only_channel": "The channel is read-only.",
@@ -55,6 +63,7 @@ _REFUSED = {
 _SLACK_DOMAINS = ("slack.com", "slack-edge.com", "slack-files.com", "slack-gov.com")
 _CANVAS_MARK = b"quip-canvas-content"
 _MAX_REDIRECTS = 5
+_MAX_ALT_TEXT = 1000
 _DOWNLOAD_TIMEOUT = aiohttp.ClientTimeout(total=120)
 
 log = logging.getLogger(__name__)
@@ -211,15 +220,18 @@ class Identity:
         return Place(platform="slack", workspace=self.workspace, channel=channel, thread=thread or "")
 
 
-async def upload_file(api: Api, place: Place, part: Part, key: str) -> str:
+async def upload_file(
+    api: Api, place: Place, name: str, content: bytes, caption: Json, key: str, alt_text: str = ""
+) -> str:
     """A shared file can carry no metadata, so its caption's block id holds the key."""
     with chat_errors():
         reply = await api.client.files_upload_v2(
             channel=api.moved_channels.get(place.channel, place.channel),
             thread_ts=place.thread or None,
-            filename=part["file"],
-            content=part["content"].encode(errors="replace"),
-            blocks=[part["caption"] | {"block_id": key}],
+            filename=name,
+            content=content,
+            alt_txt=shortened(alt_text, _MAX_ALT_TEXT) or None,
+            blocks=[caption | {"block_id": key}],
         )
     return str(reply["files"][0]["id"])
 

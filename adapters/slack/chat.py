@@ -22,18 +22,20 @@ from adapters.chat import (
     Progress,
     Quotes,
 )
-from adapters.slack.api import Api, Refused, download_file
+from adapters.slack.api import Api, Refused, download_file, upload_file
 from adapters.slack.channels import slack_ids
 from adapters.slack.connection import Connection, SocketMode, Webhook, diagnose
 from adapters.slack.messages import message_of
-from adapters.slack.render import opening, render
+from adapters.slack.render import caption_block, opening, render
 from agent.errors import InputError
+from agent.export.download import Download
 
 
 class SlackChat:
     platform = "slack"
     seconds_between_edits = 3.0
     edits_per_minute = 48  # Slack promises 50
+    seconds_until_file_shows = 20.0  # Slack scans it first, and promises no time
     seconds_between_pages = 2.0  # of history: 30 of the 50 calls a minute, and the rest is for questions
 
     def __init__(
@@ -145,6 +147,10 @@ class SlackChat:
 
     async def post(self, place: Place, part: Part, key: str) -> str:
         return await self._connection.session.sender.post(place, part, key)
+
+    async def upload(self, place: Place, file: Download, caption: str, key: str) -> None:
+        block = caption_block(caption)
+        await upload_file(self._api, place, file.name, file.content, block, key, file.alt_text)
 
     async def find(self, place: Place, key: str) -> str | None:
         return await self._connection.session.history.find(place, key)

@@ -133,6 +133,7 @@ class Translator:
         if button["action_id"] not in BUTTON_LABELS:
             return None
         channel = container["channel_id"]
+        job_id, _, choice = (button.get("selected_option") or button).get("value", "").partition(" ")
         return Click(
             id=f"{channel}:{container['message_ts']}:{body['trigger_id']}",
             place=self._identity.place(channel, _thread(body)),
@@ -141,7 +142,8 @@ class Translator:
             shared=button["action_id"] == "stop" or await self._is_shared(channel),
             reply_token=body.get("response_url", ""),
             action=button["action_id"],
-            job_id=button.get("value", ""),
+            job_id=job_id,
+            choice=choice,
         )
 
     def _new_message(self, event: Json) -> Json | None:

@@ -29,7 +29,7 @@ OPTIONAL_SCOPES = {
     "im:write": "private answers",
     "channels:join": "the slash command in public channels that the bot is not in yet",
     "files:read": "reading attached files",
-    "files:write": "attaching long reports and tables",
+    "files:write": "exporting files, and attaching charts, long reports and tables",
     "users:read": "people's names and time zones, and telling members from guests, who get no corpus",
 }
 GROUPS_SCOPE = "usergroups:read"  # only for those who allow by user group, so the manifest leaves it out

@@ -126,7 +126,8 @@ class Sender:
 
     async def _post_part(self, place: Place, part: Part, key: str) -> str:
         if "file" in part:
-            return await upload_file(self._api, place, part, key)
+            content = part["content"].encode(errors="replace")
+            return await upload_file(self._api, place, part["file"], content, part["caption"], key)
         with suppress(BadLayout):
             return await self._post(place, _laid_out(part), marker(key, part["kind"]))
         # The key goes on the last message, so that the part counts as posted only when all of it is.

@@ -37,11 +37,13 @@ _MAX_TEXT = 4000
 _MAX_SHOWN = 3600  # about a screen
 _MAX_SMALL = 2000
 _MAX_JSON = 11_500  # `msg_blocks_too_long` comes near 13,200, and the buttons need room
+_MAX_JSON_WITH_MENU = 12_800
 _MAX_BLOCKS = 48  # and one each for the buttons and the thumbs
 _MAX_ROWS = 100
 _MAX_COLUMNS = 8  # Slack takes 20, but nobody can read those in a thread
 _MAX_STEPS = 8
 _MAX_ECHO = 100
+_MAX_LABEL = 75
 _MAX_PROGRESS_LINE = 140
 
 REASON = "reason"
@@ -81,8 +83,30 @@ def _answer(answer: Answer) -> list[Part]:
     if answer.reply_to:
         pieces = [_reply_line(answer.reply_to), replace(pieces[0], gap="\n\n"), *pieces[1:]]
     messages = _messages("report", pieces, answer.actions, answer.job_id)
+    files = splitting.report_files(answer.report, with_whole=len(messages) > 1)
+    if choices := answer.menu:
+        _add_menu(messages, _menu(choices, answer.job_id))
     messages[-1]["blocks"].append(thumbs(answer.job_id))
-    return messages + list(map(_file, splitting.report_files(answer.report, with_whole=len(messages) > 1)))
+    return messages + list(map(_file, files))
+
+
+def _menu(choices: dict[str, str], job_id: str) -> Json:
+    options = [
+        {"text": plain(splitting.brief(inert(label), _MAX_LABEL)), "value": f"{job_id} {choice}"}
+        for choice, label in choices.items()
+    ]
+    placeholder = plain(BUTTON_LABELS["export"])
+    return {"type": "static_select", "action_id": "export", "placeholder": placeholder, "options": options}
+
+
+def _add_menu(messages: list[Part], menu: Json) -> None:
+    """Beside the buttons, or in a message of its own if the last is full."""
+    if _json_length([*messages[-1]["blocks"], menu]) > _MAX_JSON_WITH_MENU:
+        messages.append(_message("notice", [piece("small", "This report as a file")]))
+    blocks = messages[-1]["blocks"]
+    if blocks[-1]["type"] != "actions":
+        blocks.append({"type": "actions", "elements": []})
+    blocks[-1]["elements"].append(menu)
 
 
 def _reply_line(question: Incoming) -> Piece:
@@ -96,7 +120,11 @@ def _reply_line(question: Incoming) -> Piece:
 
 def _file(file: TextFile) -> Part:
     caption = "The table, as CSV" if file.name.endswith(".csv") else "The whole report, as Markdown"
-    return {"file": file.name, "content": file.text, "caption": to_blocks([piece("paragraph", caption)])[0]}
+    return {"file": file.name, "content": file.text, "caption": caption_block(caption)}
+
+
+def caption_block(caption: str) -> Json:
+    return to_blocks([piece("paragraph", caption)])[0]
 
 
 def _progress(progress: Progress) -> list[Piece]:
@@ -151,8 +179,12 @@ def _fits(pieces: Sequence[Piece]) -> bool:
     return (
         len(blocks) <= _MAX_BLOCKS
         and sum(block["type"] == "table" for block in blocks) <= 1
-        and utf16_length(json.dumps(blocks, ensure_ascii=False, separators=(",", ":"))) <= _MAX_JSON
+        and _json_length(blocks) <= _MAX_JSON
     )
+
+
+def _json_length(blocks: list[Json]) -> int:
+    return utf16_length(json.dumps(blocks, ensure_ascii=False, separators=(",", ":")))
 
 
 def _plain_messages(pieces: Sequence[Piece]) -> Iterator[str]:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from adapters.chat import Action, Click, Home, Incoming, Notice, Origin, Person, Place, Quotes, Rating
 from agent.question import Question
 from agent.report.wording import counted, price, shortened
-from bot.chat import configuring, correcting, forgetting, watching
+from bot.chat import configuring, correcting, exporting, forgetting, watching
 from bot.chat.syntax import command_words
 from bot.chat.turn import Turn
 from bot.jobs import admission, endings
@@ -34,6 +34,7 @@ deep QUESTION: research its parts in parallel, with a larger budget
 private QUESTION: answer by direct message
 stop: end the run and report what was found
 refresh: ask this thread's last question afresh
+export pdf: send the latest report as a file; also word, markdown, excel, csv, chart or bundle
 watch weekly QUESTION: check it again and again, and speak up only when the answer changes
 watches, unwatch: list your watches, or end this thread's
 correction: TEXT: have later answers here follow it, or with workspace correction: TEXT, everywhere
@@ -130,6 +131,8 @@ def named(text: str) -> Command | None:
     words = command_words(text)
     if correcting.is_typed(text):
         return correcting.keep_typed
+    if exporting.COMMAND.fullmatch(words):
+        return exporting.command
     if correcting.WITHDRAW.fullmatch(words):
         return correcting.withdraw
     return watching.unwatch if watching.UNWATCH.fullmatch(words) else _COMMANDS.get(words)
@@ -141,7 +144,7 @@ def _own_jobs(turn: Turn, incoming: Incoming) -> list[JobRecord]:
     return [
         job
         for job in queue.unfinished_of(turn.sql, person_key(incoming))
-        if job.thread == place.key or (not place.thread and _was_asked_in(job, place.channel))
+        if job.thread == place.key or (not place.thread and ChatOrigin.of(job).was_asked_in(place.channel))
     ]
 
 
@@ -156,11 +159,6 @@ def _withdraw(turn: Turn, incoming: Incoming) -> bool:
     for key in keys:
         chat_state.remove_incoming(turn.sql, key)
     return bool(keys)
-
-
-def _was_asked_in(job: JobRecord, channel: str) -> bool:
-    asked = ChatOrigin.of(job)
-    return channel in (asked.incoming.place.channel, asked.place and asked.place.channel)
 
 
 def _history_line(job: JobRecord) -> str:
@@ -255,6 +253,7 @@ ACTIONS: dict[Action, Callable[[Turn, Click, JobRecord], None]] = {
     "deeper": go_deeper,
     "retry": retry,
     "watch": watching.press,
+    "export": exporting.press,
 }
 
 

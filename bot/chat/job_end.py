@@ -4,6 +4,7 @@ from adapters.chat import Action, Answer, Notice
 from adapters.jobs import Busy
 from agent.question import Question
 from agent.report.report import Report
+from bot.chat import exporting
 from bot.jobs.admission import admit
 from bot.messaging.origin import ChatOrigin
 from bot.messaging.outbox import OutboxMessage, queue_message
@@ -26,6 +27,8 @@ def queue_ending(sql: Sql, job: JobRecord, report: Report | None, error: str | N
     )
     message = OutboxMessage(place=asked.place, content=content, asker=asked.incoming)
     chat_state.add_outgoing(sql, job.id, job.namespace, job.thread, message.stored())
+    if report and asked.place:
+        exporting.queue_wanted(sql, job, report)
 
 
 def ask_unheard(sql: Sql, settings: Settings, job: JobRecord, unheard: list[str]) -> None:

@@ -9,7 +9,7 @@ from functools import partial
 
 from adapters.chat import MAX_EARLIER, Attachment, Chat, ChatError, EarlierMessage, Incoming, Place
 from agent.audience import Reach
-from agent.question import File, Remark
+from agent.question import MAX_FILE_BYTES, MAX_FILES, File, Remark
 from agent.report.wording import counted
 from agent.syntax import links
 from bot.jobs import endings
@@ -26,8 +26,6 @@ from storage.threads import forgotten_until
 log = logging.getLogger(__name__)
 
 OPENING_SECONDS = 3600
-MAX_FILES = 10  # of the question, and again of other messages
-MAX_FILE_BYTES = 25_000_000
 MAX_EARLIER_BYTES = 50_000_000
 MAX_NAMED_FILES = 20  # of those that are not read; any more are counted
 MAX_CHARACTERS = 400_000  # of the thread, and again of what is linked
@@ -104,6 +102,7 @@ def _move(sql: Sql, job_id: str, asked: ChatOrigin, place: Place) -> bool:
     job = jobs.get(sql, job_id)
     if job is None or job.over:
         return False
+    asked.formats = ChatOrigin.of(job).formats  # one may have been wished for meanwhile
     return jobs.update(sql, job_id, thread=place.key, origin=asked.model_dump_json())
 
 

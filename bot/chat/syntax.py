@@ -2,10 +2,20 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import get_args
 
+from agent.export.download import Format
 from agent.search.filters import OPERATOR
 
 REFRESH = "refresh"
+FORMAT_NAMES: dict[str, Format] = {
+    **{each: each for each in get_args(Format)},
+    "word": "docx",
+    "markdown": "md",
+    "excel": "xlsx",
+    "chart": "png",
+    "bundle": "zip",
+}
 MARKS = r"""[*_~`|"'“”„‘’«»()\[\]]"""  # what chat clients format or quote with
 # A private question in a channel cannot be taken back, so "private-equity" counts and "deep-sea" does not.
 _OPTION = re.compile(
@@ -59,6 +69,12 @@ def is_exact(text: str) -> bool:
 def has_question_mark(text: str) -> bool:
     """In any script. That of a link's query is none."""
     return bool(_QUESTION_MARK.search(_LINK.sub("", text)))
+
+
+def named_formats(text: str) -> list[Format]:
+    """Most languages keep these names. Whether the file is wished for is not settled by them."""
+    words = re.findall("[a-z]+", _LINK.sub("", text).casefold())
+    return list(dict.fromkeys(FORMAT_NAMES[word] for word in words if word in FORMAT_NAMES))
 
 
 def count_words(text: str) -> int:

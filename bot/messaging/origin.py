@@ -3,6 +3,7 @@
 from pydantic import BaseModel
 
 from adapters.chat import Incoming, Origin, Place
+from agent.export.download import Format
 from agent.question import Question
 from storage.jobs import JobRecord
 
@@ -14,6 +15,8 @@ class ChatOrigin(BaseModel):
     first_id: str = ""  # of the message that asked, once a button's press has taken its place in `incoming`
     place: Place | None = None  # where it is answered, once that thread is open
     link: str = ""  # to that thread
+    diverted_to: Place | None = None  # the DM that has the report, since that thread would not take it
+    formats: list[Format] = []  # in which the asker wants the report too
     in_public_channel: bool = False  # as the platform had it when this was asked; unknown means no
 
     @classmethod
@@ -35,6 +38,9 @@ class ChatOrigin(BaseModel):
         is_apart = self.is_direct or self.incoming.in_private_thread
         return bool(self.in_public_channel and is_answered_there and not is_apart)
 
+    def was_asked_in(self, channel: str) -> bool:
+        return channel in (self.incoming.place.channel, self.place and self.place.channel)
+
     def job(self, question: Question, *, ready: bool = False) -> JobRecord:
         place = self.incoming.place
         return JobRecord(
@@ -43,7 +49,7 @@ class ChatOrigin(BaseModel):
             person=person_key(self.incoming),
             workspace=workspace_key(place),
             question=question,
-            origin=self.model_dump_json(),
+            origin=self.model_dump_json(exclude={"diverted_to"}),
             message_id=self.message.id,
             ready=ready,
         )

@@ -10,6 +10,7 @@ from agent.report.erasure import without
 from bot.jobs.worker import HISTORY, WORK, Worker
 from bot.messaging.origin import ChatOrigin
 from bot.messaging.outbox import OutboxMessage
+from bot.messaging.uploads import Upload
 from storage import chat_state, corrections, history, history_channels, jobs, threads
 from storage.corrections import CorrectionRecord
 from storage.history_channels import StoredChannel
@@ -164,5 +165,5 @@ def _revise_unsent(sql: Sql, thread: str, gone: list[Remark]) -> None:
             incoming.quoted = [each for each in incoming.quoted if each.url not in urls and each not in gone]
         if isinstance(content, Answer) and (revised := without(content.report, urls)) != content.report:
             content.report, message.parts = revised, None
-        if message.stored() != before:
+        if message.stored() != before or isinstance(content, Upload):  # a file is made again
             chat_state.revise_outgoing(sql, waiting.key, message.stored())

@@ -120,6 +120,8 @@ class DiscordDriver:
 
     async def click(self, message, label, *, by="ann"):
         target = ResponseMessage(self.server.world, self.stored(message))
+        if choice := _menu(self.stored(message)).get(label):
+            return await self._actor(message.spot, by).select(target, [choice])
         return await self._actor(message.spot, by).click(target, label=label)
 
     async def rate(self, message, is_good, reason="", *, by="ann"):
@@ -155,6 +157,12 @@ class DiscordDriver:
                 raise BackendError(status, code, fault)
 
         self.server.spoilers.append(spoil)
+
+    def lose_reply_to_upload(self):
+        self.fail_once("lost_reply", "")
+
+    def limit_files(self, most_bytes):
+        self.server.max_file_bytes = most_bytes
 
     def set_role(self, who, has_it):
         change = self.backend.add_member_role if has_it else self.backend.remove_member_role
@@ -200,6 +208,8 @@ class DiscordDriver:
             text=screen.text,
             links=screen.links,
             buttons=[button["label"] for button in _buttons(message) if button.get("label")],
+            menu=list(_menu(message)),
+            alt_text="".join(file["description"] or "" for file in message.attachments),
             files={file["filename"]: self.backend.cdn.get(file["url"]) for file in message.attachments},
             earlier_texts=[on_screen(content).text for content in earlier],
             only_for=readers[0] if readers else None,
@@ -227,6 +237,12 @@ class DiscordDriver:
 
 def _buttons(message):
     return [button for row in message.components for button in row["components"]]
+
+
+def _menu(message):
+    return {
+        option["label"]: option["value"] for each in _buttons(message) for option in each.get("options", [])
+    }
 
 
 def _thumbs(message):

@@ -46,7 +46,9 @@ class Seen:
     text: str  # as read on screen: no markup, escapes or zero-width spaces, and links as their labels
     links: list[str] = field(default_factory=list)  # where its live links lead
     buttons: list[str] = field(default_factory=list)  # their labels
+    menu: list[str] = field(default_factory=list)  # the labels of its choices
     files: dict[str, bytes] = field(default_factory=dict)
+    alt_text: str = ""  # of its files
     earlier_texts: list[str] = field(default_factory=list)  # before each edit, oldest first
     only_for: Who | None = None  # it is ephemeral, or in that person's DM
     pings: bool = False  # it would notify somebody by a mention
@@ -100,7 +102,8 @@ class Driver(Protocol):
     async def command(self, spot: Spot, text: str, *, by: Who = "ann") -> None:
         """Runs `/research TEXT` in a channel or DM."""
 
-    async def click(self, message: Seen, label: str, *, by: Who = "ann") -> None: ...
+    async def click(self, message: Seen, label: str, *, by: Who = "ann") -> None:
+        """Presses that button, or chooses that from the menu."""
 
     async def rate(self, message: Seen, is_good: bool, reason: str = "", *, by: Who = "ann") -> None:
         """Presses a thumb. With a reason, goes on to fill in the form that thumbs down offers."""
@@ -119,6 +122,11 @@ class Driver(Protocol):
 
     def fail_once(self, fault: Fault, containing: str) -> None:
         """Spoils the bot's next new message that has this word in it."""
+
+    def lose_reply_to_upload(self) -> None:
+        """The next upload takes effect, as late as the platform may show it, and the bot gets a 503."""
+
+    def limit_files(self, most_bytes: int) -> None: ...
 
     def set_role(self, who: Who, has_it: bool) -> None:
         """An admin gives or takes it. The bot is sent no event."""

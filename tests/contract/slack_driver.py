@@ -132,6 +132,13 @@ class SlackDriver:
     def fail_once(self, fault, containing):
         self.slack.fail("chat.postMessage", containing=containing, **FAULTS[fault])
 
+    def lose_reply_to_upload(self):
+        self.slack.api.share_seconds = 10 / self.slack.api.speed
+        self.slack.fail("files.completeUploadExternal", takes_effect=True)
+
+    def limit_files(self, most_bytes):
+        self.slack.api.max_file_bytes = most_bytes
+
     def set_role(self, who, has_it):
         others = [user for user in self.slack.workspace.groups[GROUP] if user != USERS[who]]
         self.slack.workspace.groups[GROUP] = others + [USERS[who]] * has_it
@@ -160,6 +167,8 @@ class SlackDriver:
             text=view.text,
             links=view.links,
             buttons=list(view.buttons),
+            menu=list(view.menu),
+            alt_text="".join(file.alt_text for file in message.files),
             files={file.name: file.content for file in message.files},
             earlier_texts=list(message.earlier),
             only_for=NAMES.get(reader),

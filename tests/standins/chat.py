@@ -66,6 +66,7 @@ class MemoryChat:
     platform = "memory"
     seconds_between_edits = 0.0
     edits_per_minute = 6000
+    seconds_until_file_shows = 0.0
 
     def __init__(self):
         self.messages = []
@@ -250,6 +251,11 @@ class MemoryChat:
         self.messages.append(message)
         self._maybe_fail("post", after=True)
         return message.id
+
+    async def upload(self, place, file, caption, key):
+        self._maybe_fail("upload")
+        self.messages.append(Message(f"b{next(_ids)}", self._open(place), key, [file]))
+        self._maybe_fail("upload", after=True)
 
     async def find(self, place, key):
         self._maybe_fail("find")

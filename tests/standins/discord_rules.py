@@ -141,6 +141,14 @@ def _new_message(server, request, channel_id):
     nonce = request.body["nonce"]
     if len(nonce) > 25 or len(request.files) > 10:
         raise BackendError(400, 50035, "Invalid Form Body")
+    if any(_units(each.get("description") or "") > 1024 for each in request.body.get("attachments", [])):
+        raise BackendError(400, 50035, "Invalid Form Body: description must be 1024 or fewer in length")
+    if any(len(content) > server.max_file_bytes for _, content in request.files):
+        raise BackendError(413, 40005, "Request entity too large")
+    for row in request.body.get("components") or []:
+        labels = [option["label"] for each in row["components"] for option in each.get("options", [])]
+        if len(labels) > 25 or not all(0 < _units(label) <= 100 for label in labels):
+            raise BackendError(400, 50035, "Invalid Form Body: options")
     if request.body["enforce_nonce"] and nonce in server.nonces:
         return server.nonces[nonce]
     if server.closed_dms.intersection(channel.recipient_ids):

@@ -57,6 +57,7 @@ class DiscordServer:
         self.gaps = []
         self.identified = []
         self.socket = None
+        self.max_file_bytes = 10 * 2**20
         self._sessions = {}  # each one's intents and waiting events, by its id
         self.backend.subscribers.append(self._queue_event)
 
@@ -90,13 +91,18 @@ class DiscordServer:
             return _response(error.status, error.to_json() | {"retry_after": getattr(error, "seconds", 0.05)})
 
     def dispatch(self, request):
+        described = request.body.get("attachments", []) if request.files else []
+        descriptions = {int(each["id"]): each.get("description") for each in described}
         return router.dispatch(
             self.backend,
             request.method,
             request.path,
             json=request.body,
             params=request.query,
-            files=[discord.File(io.BytesIO(content), name) for name, content in request.files],
+            files=[
+                discord.File(io.BytesIO(content), name, description=descriptions.get(number))
+                for number, (name, content) in enumerate(request.files)
+            ],
             message_content_access=self.content_intent,
         )
 

@@ -87,6 +87,8 @@ class WebApi:
         self.mishap = lambda method: None  # may give a `Fault` for any call
         self._recent = defaultdict(list)
         self._uploads = {}
+        self.max_file_bytes = 10**9
+        self.share_seconds = 0  # until a completed upload shows in its conversation
 
     async def handle(self, request):
         method, arguments = request.match_info["method"], await _arguments(request)
@@ -320,8 +322,14 @@ class WebApi:
             raise SlackError("file_not_found")
         return {"file": self.workspace.file_json(self.workspace.files[file])}
 
-    def files_getUploadURLExternal(self, filename, length):
-        file = self.workspace.add_file(filename)
+    def files_getUploadURLExternal(self, filename, length, alt_txt=""):
+        if not (filename and int(length)):
+            raise SlackError("missing_argument")
+        if len(alt_txt) > 1000:
+            raise SlackError("alt_txt_too_large")
+        if int(length) > self.max_file_bytes:
+            raise SlackError("file_upload_size_restricted")
+        file = self.workspace.add_file(filename, alt_text=alt_txt)
         self._uploads[file.id] = int(length)
         return {"file_id": file.id, "upload_url": f"{self.workspace.url}/upload/{file.id}"}
 
@@ -331,7 +339,14 @@ class WebApi:
             raise SlackError("file_not_found")
         thread = self._writable("files.completeUploadExternal", channel_id, thread_ts)
         content = self.checked("", json.loads(blocks)) if blocks != "[]" else {}
-        self.on_post(self.workspace.add(channel_id, BOT, thread=thread, files=shared, **content))
+
+        def share():
+            self.on_post(self.workspace.add(channel_id, BOT, thread=thread, files=shared, **content))
+
+        if self.share_seconds:
+            asyncio.get_running_loop().call_later(self.share_seconds, share)
+        else:
+            share()
         return {"files": [{"id": file.id, "title": file.name} for file in shared]}
 
 

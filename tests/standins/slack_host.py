@@ -15,6 +15,7 @@ def speed_up(chat, speed):
     chat.seconds_between_edits /= speed
     chat.edits_per_minute *= speed
     chat.seconds_between_pages /= speed
+    chat.seconds_until_file_shows /= speed
 
 
 class Host:

@@ -181,7 +181,7 @@ class People:
         return self.send("slash_commands", payload | {"text": typed(text)} | self._trigger(channel, user))
 
     def click(self, message, label, *, user=ANN):
-        return self._press(message, message.view.buttons[label], user)
+        return self._press(message, (message.view.buttons | message.view.menu)[label], user)
 
     def _press(self, message, action, user):
         container = {"type": "message", "message_ts": message.ts, "channel_id": message.channel}

@@ -16,7 +16,7 @@ _CHILDREN = {
     "rich_text_quote": {"text", "link", *_MENTION_ELEMENTS},
     "rich_text_preformatted": {"text", "link"},
     "context": {"plain_text", "mrkdwn"},
-    "actions": {"button"},
+    "actions": {"button", "static_select"},
     "context_actions": {"feedback_buttons"},
 }
 _MOST_CHILDREN = {"context": 10, "actions": 25, "context_actions": 5}
@@ -97,6 +97,14 @@ def _check(node, allowed):
         for button in (node["positive_button"], node["negative_button"]):
             _check_label(button["text"], 75)
             _require(0 < length(button["value"]) <= 2000, "the length of a thumb's value")
+    elif kind == "static_select":
+        _check_label(node["placeholder"], 150)
+        _require(
+            0 < len({each["value"] for each in node["options"]}) == len(node["options"]) <= 100, "options"
+        )
+        for option in node["options"]:
+            _check_label(option["text"], 75)
+            _require(0 < length(option["value"]) <= 150, "the length of an option's value")
     elif kind == "section":
         _check(node["text"], {"plain_text", "mrkdwn"})
     elif kind == "actions":
@@ -107,7 +115,7 @@ def _check(node, allowed):
 
 def _check_buttons(buttons):
     _require(len({button["action_id"] for button in buttons}) == len(buttons), "an action_id used twice")
-    for button in buttons:
+    for button in (each for each in buttons if each["type"] == "button"):
         _check(button["text"], {"plain_text"})
         _require(length(button["text"]["text"]) <= 75, "a long button label")
         _require(0 < length(button.get("value", "none")) <= 2000, "the length of a button's value")
@@ -132,6 +140,7 @@ class View:
     text: str = ""
     links: list = field(default_factory=list)
     buttons: dict = field(default_factory=dict)  # by label
+    menu: dict = field(default_factory=dict)  # by label, the action that choosing it sends
     thumbs: dict | None = None
     pings: bool = False
 
@@ -174,6 +183,11 @@ def _read(node, seen):
             return node.get("text") or node["url"]
         case "button":
             seen.buttons[node["text"]["text"]] = node
+            return ""
+        case "static_select":
+            for option in node["options"]:
+                action = {"type": kind, "action_id": node["action_id"], "selected_option": option}
+                seen.menu[option["text"]["text"].replace("\u2060", "")] = action
             return ""
         case "feedback_buttons":
             seen.thumbs = node

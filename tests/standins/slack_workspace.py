@@ -42,6 +42,7 @@ class File:
     name: str
     content: bytes = b""
     details: dict = field(default_factory=dict)  # overrides what files.info says
+    alt_text: str = ""
     redirect: str | None = None
     withheld: bool = False  # its download gives the sign-in page
 

@@ -4,15 +4,22 @@ from collections.abc import AsyncIterator
 from datetime import datetime
 from typing import Literal, Protocol
 
-from pydantic import BaseModel
+from pydantic import BaseModel, computed_field
 
 from agent.events import Event
 from agent.export.download import Download, Format
+from agent.export.exporting import offers
 from agent.question import File, Question
 from agent.reading.document import Document
 from agent.report.report import Report
 
 JobStatus = Literal["queued", "running", "done", "stopped", "failed"]
+
+
+class OfferedFile(BaseModel):
+    format: Format
+    number: int  # of the table or the chart, where each has a file of its own
+    title: str
 
 
 class Job(BaseModel):
@@ -23,6 +30,12 @@ class Job(BaseModel):
     created_at: datetime
     report: Report | None = None
     error: str | None = None  # why it failed, in one sentence
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def files(self) -> list[OfferedFile]:
+        """What can be downloaded of its report."""
+        return [OfferedFile(**each._asdict()) for each in offers(self.report)] if self.report else []
 
 
 class Busy(Exception):

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from anyio import move_on_after
 from mcp.server.mcpserver import Context, MCPServer
-from mcp.server.mcpserver.exceptions import ToolError
+from mcp.server.mcpserver.exceptions import ResourceNotFoundError, ToolError
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
@@ -14,6 +14,7 @@ from adapters import progress
 from adapters.jobs import Busy, Job, Jobs
 from agent.errors import InputError
 from agent.events import Event
+from agent.export.download import LABELS, MEDIA_TYPES, Format
 from agent.fencing import fenced, neutralised
 from agent.question import Question
 from agent.report.markdown import escape
@@ -23,10 +24,12 @@ from agent.sources import Sources
 _READ_ONLY = ToolAnnotations(read_only_hint=True, open_world_hint=True)
 WAIT_SECONDS = 45  # many clients give up after 60, whatever progress they hear of
 HEARTBEAT_SECONDS = 10
+FILE = "footnote://reports/{job_id}/{number}.{format}"
+_RENDERED = {"body", "phrases", "datasets", "charts"}  # `markdown` and the files hold these
 # Keys whose values no page can word: those of a fixed set, dates, addresses, and the caller's own question.
 _UNFENCED = {
     *("mode", "ending", "check", "verdict", "level", "kind", "status", "audience", "model"),
-    *("published", "read_at", "url", "link", "question"),
+    *("published", "read_at", "url", "link", "question", "uri", "format"),
 }
 
 Wait = Annotated[
@@ -112,8 +115,14 @@ class _Tools:
             raise ToolError(job.error or "It was stopped.")
         quotes = [f"[{n}] {escape(quote_text(cited))}" for n, cited in enumerate(job.report.citations, 1)]
         text = "\n\n".join([job.report.markdown, *quotes])
-        data = job.report.model_dump(mode="json", exclude={"body", "phrases"})  # `markdown` renders these
-        return _result(_fenced_texts(text), _fenced_texts(data) | {"status": job.status, "job_id": job.id})
+        data = job.report.model_dump(mode="json", exclude=_RENDERED)
+        data["files"] = [
+            each.model_dump() | {"uri": FILE.format(job_id=job.id, **each.model_dump())} for each in job.files
+        ]
+        listed = f"As files, in these resources: {', '.join(each['uri'] for each in data['files'])}"
+        return _result(
+            f"{_fenced_texts(text)}\n{listed}", _fenced_texts(data) | {"status": job.status, "job_id": job.id}
+        )
 
     async def _follow(self, job: Job, context: Context, seconds: float) -> None:
         """Reports each event, and a silence too, since some clients wait while they hear progress."""
@@ -143,7 +152,24 @@ def build_server(jobs: Jobs, sources: Sources) -> MCPServer[Any]:
     tools = _Tools(jobs, sources)
     for tool in (tools.research, tools.read, tools.verify, tools.result):
         server.add_tool(tool, description=" ".join((tool.__doc__ or "").split()), annotations=_READ_ONLY)
+    for format in LABELS:
+        _add_files(server, jobs, format)
     return server
+
+
+def _add_files(server: MCPServer[Any], jobs: Jobs, format: Format) -> None:
+    uri = FILE.replace("{format}", format)
+
+    @server.resource(uri, name=f"report-{format}", title=LABELS[format], mime_type=MEDIA_TYPES[format])
+    async def file(job_id: str, number: int) -> bytes:
+        """A report as a file to save. The `files` of a result list those that it has."""
+        try:
+            made = await jobs.download(job_id, format, number)
+        except InputError as error:
+            raise ResourceNotFoundError(str(error)) from None
+        if made is None:
+            raise ResourceNotFoundError("There is no such report: take a `uri` from the `files` of a result.")
+        return made.content
 
 
 def _fenced_texts(value: Any) -> Any:

@@ -1,8 +1,9 @@
 """Footnote as a library, and the tools that it is wired with."""
 
 import asyncio
+import weakref
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from os import PathLike
@@ -13,13 +14,17 @@ from agent.budget import Limits
 from agent.checks.judge import Judge
 from agent.checks.review import Reviewer
 from agent.events import Event
+from agent.export.saving import save
 from agent.models.chain import ModelChain
 from agent.models.encoders import EMBEDDER, Embedder
 from agent.models.protocol import Model
 from agent.question import File, Memory, Question
-from agent.reading.document import MemoryDocumentStore
+from agent.reading.document import Document, MemoryDocumentStore
 from agent.reading.reader import Reader
+from agent.report.addresses import CorpusUrls
+from agent.report.cited import documents_behind
 from agent.report.report import Report
+from agent.report.types import Citation
 from agent.search.corpus.corpus import Corpus
 from agent.search.primary.catalogue import NAMES, PrimarySources
 from agent.search.provider import SearchProvider
@@ -52,6 +57,9 @@ class _Thread:
     shelf: MemoryDocumentStore = field(default_factory=MemoryDocumentStore)
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
+    async def versions_of(self, cited: Citation) -> list[Document]:
+        return [document] if (document := await self.shelf.get(cited.digest)) else []
+
 
 class Researcher:
     """Researches questions. It reads no `FOOTNOTE_` setting, and keeps threads in memory only.
@@ -66,6 +74,7 @@ class Researcher:
         search: Sequence[SearchProvider] | None = None,
         primary_sources: str | Sequence[str] | None = None,
         corpus: PathName | Sequence[PathName] = (),
+        corpus_urls: Mapping[str, str] | Mapping[Path, str] = {},
         tools: Sequence[Callable[..., Any]] = (),
         limits: Limits | None = None,
         embedding_model: str | None = EMBEDDER,
@@ -75,6 +84,7 @@ class Researcher:
         self._models = [models] if isinstance(models, str) else models
         self._search, self._tools, self._limits = search, tools, limits
         self._corpus = _paths(corpus)
+        self._corpus_urls = CorpusUrls({Path(folder): url for folder, url in corpus_urls.items()})
         if primary_sources is None:
             primary_sources = NAMES if search is None else ()
         self._primary = [primary_sources] if isinstance(primary_sources, str) else primary_sources
@@ -82,6 +92,7 @@ class Researcher:
         self._allow_networks = [allow_networks] if isinstance(allow_networks, str) else allow_networks
         self._index_dir = Path(index_dir) if index_dir else None
         self._threads: defaultdict[str, _Thread] = defaultdict(_Thread)
+        self._cited: dict[int, dict[int, Document]] = {}  # by a report's id(), for as long as it lives
         self._shared: Dispatcher | None = None
 
     async def run(
@@ -102,11 +113,20 @@ class Researcher:
             state = await dispatcher.start(asked, conversation.memory, hooks, attached)
             report = await dispatcher.run(state, hooks)
             conversation.memory = state.memory()
+        self._cited[id(report)] = await documents_behind(report, conversation.versions_of)
+        weakref.finalize(report, self._cited.pop, id(report))
         return report
 
     def run_sync(self, question: str, **options: Any) -> Report:
         """`run`, for code that has no event loop."""
         return asyncio.run(self.run(question, **options))
+
+    def save(self, report: Report, path: PathName) -> list[Path]:
+        """Writes it as the path's suffix says, and gives the files. Raises `InputError` or `OSError`.
+
+        The bundle of a report that `run` did not return has only the cited passages.
+        """
+        return save(report, Path(path), self._cited.get(id(report), {}))
 
     async def __aenter__(self) -> Self:
         self._shared = self._new_dispatcher()
@@ -143,6 +163,7 @@ class Researcher:
             tools=lambda *parts: [*standard_tools(*parts), *own],
             model=model,
             limits=self._limits,
+            corpus_urls=self._corpus_urls,
         )
 
     def _model(self) -> Model | None:

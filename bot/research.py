@@ -16,6 +16,7 @@ from agent.models.encoders import Embedder
 from agent.network import check_network_settings
 from agent.reading.document import PageCache
 from agent.reading.reader import Reader
+from agent.report.addresses import CorpusUrls
 from agent.researcher import standard_tools
 from agent.search.corpus.corpus import Corpus
 from agent.search.primary.catalogue import NAMES, PrimarySources
@@ -38,6 +39,7 @@ _read_once = lru_cache(read_servers)
 async def open_dispatcher(settings: Settings, cache: PageCache | None = None) -> AsyncIterator[Dispatcher]:
     check_network_settings()
     servers = unopened_servers(settings)
+    corpus_urls = _corpus_urls(settings)
     chain = model_chain(settings)
     model = chain if model_names(settings) else None
     ranker = Ranker(embedder(settings))
@@ -76,6 +78,7 @@ async def open_dispatcher(settings: Settings, cache: PageCache | None = None) ->
         judge=judge,
         tools=standard_tools,
         model=model,
+        corpus_urls=corpus_urls,
         limits=Limits(
             max_steps=settings.max_steps, max_seconds=settings.max_seconds, max_cost_usd=settings.max_cost_usd
         ),
@@ -86,6 +89,13 @@ async def open_dispatcher(settings: Settings, cache: PageCache | None = None) ->
         yield dispatcher
     finally:
         await dispatcher.aclose()
+
+
+def _corpus_urls(settings: Settings) -> CorpusUrls:
+    try:
+        return CorpusUrls(dict(settings.corpus_urls) if settings.corpus else {})
+    except InputError as error:
+        raise InputError(f"FOOTNOTE_CORPUS_URLS is not valid: {error}") from None
 
 
 def mcp_servers(settings: Settings) -> dict[str, ServerConfig]:

@@ -38,6 +38,14 @@ def _web_address(value: str) -> str:
     return value
 
 
+def _folder_and_url(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    if not (pair := re.fullmatch(r"(.+?)\s*=\s*(https?://.*)", value, re.IGNORECASE)):
+        raise ValueError("write each as FOLDER=https://HOST/PATH, and a comma in a URL as %2C")
+    return pair.groups()
+
+
 def _contact(value: str) -> str:
     value = value.strip()
     if not (value.isascii() and re.fullmatch(r"[^\s()@]+@[^\s()@]+|https?://[^\s()]+", value)):
@@ -150,6 +158,10 @@ class Settings(_ModelsAndSearch):
     corpus: Listed[UserPath] = Field(
         default=[],
         description="Folders of documents, Slack exports, or JSON Lines files of `{url, title, text}`.",
+    )
+    corpus_urls: Listed[Annotated[tuple[UserPath, str], BeforeValidator(_folder_and_url)]] = Field(
+        default=[],
+        description="`FOLDER=URL` pairs, for [links to the corpus](sources.md#links-to-team-documents).",
     )
     mcp_config: UserPath | None = Field(
         default=None,

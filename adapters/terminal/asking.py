@@ -5,10 +5,9 @@ import json
 import re
 import signal
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import TextIO
 
 from rich.console import Group, RenderableType
 from rich.live import Live
@@ -19,11 +18,12 @@ from rich.text import Text
 from adapters import progress
 from adapters.jobs import Busy, Job, Jobs, finished
 from adapters.terminal.printing import console, notify, print_report, to_json
+from adapters.terminal.saving import mention_files, save_files
 from agent.errors import InputError
 from agent.events import Event
+from agent.export.saving import JSON_SUFFIXES, TEXT_SUFFIXES, numbered, write_whole
 from agent.question import CONTROLS, File, Question
 from agent.report.markdown import escape
-from agent.report.report import Report
 from agent.report.tree import one_line
 from agent.report.wording import shortened
 from agent.text.decoding import decode_with_doubt
@@ -32,17 +32,25 @@ AT_ONCE = 6
 
 
 async def ask_once(
-    jobs: Jobs, question: Question, output: TextIO, *, thread: str | None, files: list[File], as_json: bool
+    jobs: Jobs,
+    question: Question,
+    *,
+    thread: str | None,
+    files: list[File],
+    as_json: bool,
+    outputs: Sequence[Path] = (),
 ) -> bool:
-    """Whether there was a report."""
+    """Whether there was a report, and each of `outputs` was written."""
     job = await researched(jobs, question, thread=thread, files=files)
     if job.report is None:
         notify(job.error or "Stopped.")
-    elif as_json:
-        print(to_json(job.report), file=output)
+        return False
+    if as_json:
+        print(to_json(job.report), flush=True)
     else:
-        print_report(job.report, output)
-    return job.report is not None
+        print_report(job.report)
+    mention_files(job.report, f"footnote history --show {job.id} -o", outputs)
+    return await save_files(jobs, job, outputs)
 
 
 async def researched(jobs: Jobs, question: Question, *, thread: str | None, files: list[File]) -> Job:
@@ -108,8 +116,11 @@ class Batch:
         self._running: set[str] = set()
         self._stopped = False
 
-    async def run(self, questions: list[Question], output: TextIO, *, as_json: bool = False) -> bool:
-        """Whether every question got a report."""
+    async def run(
+        self, questions: list[Question], *, as_json: bool = False, outputs: Sequence[Path] = ()
+    ) -> bool:
+        """Whether every question got a report and its files. Only a text file holds all the reports."""
+        texts = [path for path in outputs if path.suffix.lower() in TEXT_SUFFIXES]
         screen, complete = console(stderr=True), True
         columns = ("Researching", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
         progress = Progress(
@@ -123,14 +134,24 @@ class Batch:
             for number, (question, answer) in enumerate(zip(questions, answers, strict=True), 1):
                 with progress:
                     outcome = await answer
-                print(_entry(question.text, outcome, as_json), file=output, flush=True)
+                print(_entry(question.text, outcome, as_json), flush=True)
                 if isinstance(outcome, str):
                     notify(f"Question {number} has no report. {outcome}")
                     complete = False
+                else:
+                    own = [numbered(path, number) for path in outputs if path not in texts]
+                    complete &= await save_files(self._jobs, outcome, own)
+        for path in texts:
+            entries = [
+                _entry(question.text, answer.result(), path.suffix.lower() in JSON_SUFFIXES)
+                for question, answer in zip(questions, answers, strict=True)
+            ]
+            write_whole(path, "".join(f"{entry}\n" for entry in entries).encode())
+            notify(f"Wrote {path}.")
         return complete
 
-    async def _answer(self, question: Question) -> Report | str:
-        """The report, or why there is none."""
+    async def _answer(self, question: Question) -> Job | str:
+        """The job with its report, or why there is none."""
         async with self._slots:
             if self._stopped:
                 return "The batch was stopped before its turn."
@@ -143,19 +164,18 @@ class Batch:
                 await self._jobs.stop(job.id)
             job = await finished(self._jobs, job)
             self._running.discard(job.id)
-            return job.report or job.error or "It was stopped."
+            return job if job.report else job.error or "It was stopped."
 
     async def _stop(self) -> None:
         self._stopped = True
         await asyncio.gather(*map(self._jobs.stop, list(self._running)))
 
 
-def _entry(question: str, outcome: Report | str, as_json: bool) -> str:
-    if as_json and isinstance(outcome, str):
-        return json.dumps({"question": question, "error": outcome})
-    if as_json and isinstance(outcome, Report):
-        return to_json(outcome)
-    body = escape(outcome) if isinstance(outcome, str) else outcome.markdown
+def _entry(question: str, outcome: Job | str, as_json: bool) -> str:
+    report = None if isinstance(outcome, str) else outcome.report
+    if as_json:
+        return to_json(report) if report else json.dumps({"question": question, "error": outcome})
+    body = report.markdown if report else escape(str(outcome))
     return f"## {escape(shortened(question, 300))}\n\n{body}\n"
 
 

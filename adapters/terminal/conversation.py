@@ -14,6 +14,7 @@ from adapters.jobs import Busy, Job, Jobs
 from adapters.terminal import history
 from adapters.terminal.asking import Batch, read_questions, researched
 from adapters.terminal.printing import notify, print_evidence, print_report
+from adapters.terminal.saving import mention_files, save_files
 from agent.errors import InputError
 from agent.question import File, Question
 
@@ -26,6 +27,7 @@ Ctrl-C stops a run and shows what it found. Ctrl-D leaves.
 /attach FILE     add a file to the next question
 /tasks FILE      answer the questions in a file, one on each line or in each block
 /evidence        the quotes behind the last report
+/save FILE       the last report as .docx, .pdf, .md, .json, .xlsx, .csv, .png, or .zip with its evidence
 /trace [ID]      the steps of the last run, or of another
 /history [WORDS] list or search past reports
 /keys            which models and keys are in use
@@ -44,6 +46,7 @@ class Conversation:
             "/attach": self._attach,
             "/tasks": self._tasks,
             "/evidence": self._evidence,
+            "/save": self._save,
             "/trace": self._trace,
             "/history": self._history,
             "/keys": self._show_keys,
@@ -89,6 +92,7 @@ class Conversation:
         self._files = []
         if job.report:
             print_report(job.report)
+            mention_files(job.report, "/save")
         else:
             notify(job.error or "Stopped.")
         print()
@@ -102,12 +106,15 @@ class Conversation:
 
     async def _tasks(self, name: str) -> None:
         questions = [Question(text=text, use_model=self._use_model) for text in read_questions(_path(name))]
-        await Batch(self._jobs).run(questions, sys.stdout)
+        await Batch(self._jobs).run(questions)
 
     async def _evidence(self, _: str) -> None:
         if (report := (await self._last()).report) is None:
             raise InputError("The last run has no report: /trace shows how far it got.")
         print_evidence(report)
+
+    async def _save(self, name: str) -> None:
+        await save_files(self._jobs, await self._last(), [_path(name)])
 
     async def _trace(self, job_id: str) -> None:
         job = await history.find(self._jobs, job_id) if job_id else await self._last()

@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 
 from adapters.jobs import Job, Jobs
 from adapters.progress import trace_line
+from adapters.terminal.printing import notify, print_report
 from agent.errors import InputError
 from agent.report.markdown import csv_text, escape
 from agent.report.tree import one_line
@@ -42,6 +43,18 @@ async def find(jobs: Jobs, job_id: str) -> Job:
     if not (found and found[0]):
         raise InputError(f"There is no run “{job_id}”: `footnote history` lists the ids.")
     return found[0]
+
+
+def print_jobs(jobs: list[Job], *, whole: bool) -> None:
+    """Their list, or the first one's report."""
+    if not jobs:
+        notify("No reports.")
+    elif not whole:
+        print(listing(jobs))
+    elif jobs[0].report:
+        print_report(jobs[0].report)
+    else:
+        notify(jobs[0].error or f"It is {jobs[0].status}.")
 
 
 def listing(jobs: list[Job]) -> str:

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterable, Sequence
-from typing import TextIO
 
 from rich import box
 from rich.console import Console
@@ -34,11 +33,11 @@ def to_json(report: Report) -> str:
     return report.model_dump_json(ensure_ascii=True)
 
 
-def print_report(report: Report, output: TextIO | None = None) -> None:
-    if (output or sys.stdout).isatty():
+def print_report(report: Report) -> None:
+    if sys.stdout.isatty():
         print_blocks(report_blocks(report), console())
     else:
-        print(report.markdown, file=output, flush=True)
+        print(report.markdown, flush=True)
 
 
 def print_evidence(report: Report) -> None:

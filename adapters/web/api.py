@@ -1,7 +1,9 @@
 """The HTTP API."""
 
+import re
 from collections.abc import AsyncIterable
 from typing import Annotated, Any
+from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, Header, HTTPException, Query, Request, Response
 from fastapi.security import HTTPBearer
@@ -10,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from adapters.jobs import Job, Jobs, finished
 from adapters.web.auth import ApiAuth
+from agent.export.download import MEDIA_TYPES, Download, Format
 from agent.question import Question
 
 
@@ -31,6 +34,19 @@ def _problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
     """By schema and not by model, which would be taken for the content of an event stream."""
     content = {"application/json": {"schema": Problem.model_json_schema()}}
     return {status: {"content": content} for status in statuses}
+
+
+def attachment(download: Download) -> Response:
+    """A file to save and never to show. The plain name is for clients that know no other, such as curl."""
+    plain = download.name if re.fullmatch(r"[\w.-]+", download.name, re.ASCII) else ""
+    plain = plain or f"report.{download.name.rpartition('.')[2]}"
+    encoded = quote(download.name, safe="")
+    headers = {
+        "Content-Disposition": f"attachment; filename=\"{plain}\"; filename*=UTF-8''{encoded}",
+        "X-Content-Type-Options": "nosniff",
+        "Cache-Control": "no-store",
+    }
+    return Response(download.content, media_type=download.media_type, headers=headers)
 
 
 def api_router(jobs: Jobs, auth: ApiAuth) -> APIRouter:
@@ -84,6 +100,22 @@ def api_router(jobs: Jobs, auth: ApiAuth) -> APIRouter:
             if number > last_event_id:
                 yield ServerSentEvent(id=str(number), event=event.kind, data=event)
         yield ServerSentEvent(event="end", data=await jobs.job(job.id) or job)
+
+    any_file: dict[str, Any] = {"content": {media_type: {} for media_type in MEDIA_TYPES.values()}}
+
+    @router.get("/{id}/files/{format}", response_class=Response, responses={200: any_file} | _problems(404))
+    async def download(
+        job: Annotated[Job, Depends(find)],
+        format: Format,
+        number: Annotated[int, Query(ge=1, description="Which table or chart.")] = 1,
+    ) -> Response:
+        """One of the job's `files`."""
+        is_offered = any((each.format, each.number) == (format, number) for each in job.files)
+        if is_offered and (made := await jobs.download(job.id, format, number)):
+            return attachment(made)
+        if job.report is None:
+            raise HTTPException(404, f"This job has no report, and so no files: it is {job.status}.")
+        raise HTTPException(404, "This report has no such file: the job's `files` lists those that it has.")
 
     @router.post("/{id}/stop", responses=_problems(404))
     async def stop(job: Annotated[Job, Depends(find)]) -> Job:

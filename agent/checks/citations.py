@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from agent.checks.exact import Figure, figures
 from agent.reading.document import THREAD
+from agent.report.cited import stands_alone
 from agent.report.ledger import Evidence, Ledger
 from agent.report.types import Citation, CitedCell
 from agent.report.wording import link_to
@@ -69,8 +70,9 @@ class Citations:
             paper=source.paper,
             archived=source.archived,
             verbatim=passage.verbatim,
-            digest=source.digest or "",
         )
+        if source.digest and stands_alone(source.url, [passage]):
+            cited.digest = source.digest
         if posted := passage.posted:
             cited.author, cited.link = posted.author, posted.url or source.url
             cited.published = posted.at.date() if posted.at else cited.published

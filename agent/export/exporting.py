@@ -5,16 +5,18 @@ from collections.abc import Mapping
 
 from agent.errors import InputError
 from agent.export import charts, sheets
+from agent.export.bundle import bundle
 from agent.export.contents import charts_of, tables_of
 from agent.export.download import LABELS, MEDIA_TYPES, Download, Format, Offer
 from agent.reading.document import Document
+from agent.report.addresses import without_paths
 from agent.report.report import Report
 
 NAME_LENGTH = 60
 
 
 def offers(report: Report) -> list[Offer]:
-    return [Offer("md"), *_data_offers(report)]
+    return [Offer("md"), *_data_offers(report), Offer("zip")]
 
 
 def wanted(report: Report) -> list[Offer]:
@@ -36,6 +38,9 @@ def export(report: Report, format: Format, number: int = 1, cited: Mapping[int, 
     """`cited` is the sources' whole text, by citation number, for a bundle. Blocks. Raises `InputError`."""
     if (format, number) not in [(each.format, each.number) for each in offers(report)]:
         raise InputError(f"This report has nothing for that {LABELS[format]} file.")
+    if format == "zip":
+        return Download(_name(report, format, number), MEDIA_TYPES[format], bundle(report, cited))
+    report = without_paths(report)
     if format in ("xlsx", "csv", "png"):
         return _data_file(report, format, number)
     return Download(_name(report, format, number), MEDIA_TYPES[format], report.markdown.encode())

@@ -64,7 +64,7 @@ class Citation(BaseModel):
     read_at: datetime | None = None
     paper: Paper | None = None
     archived: date | None = None  # `url` is dead, and `link` opens the Wayback Machine's copy of that day
-    digest: str = ""  # of the stored document that it was cut from
+    digest: str = ""  # of the document that it was cut from, which stays stored while a report names it
 
 
 class Change(BaseModel):

@@ -16,6 +16,7 @@ from agent.loop import Loop
 from agent.models.chain import limited_to
 from agent.models.protocol import ContextOverflow, Model, NoModelLeft
 from agent.question import File, Memory, Question
+from agent.report.addresses import CorpusUrls
 from agent.report.draft import Draft
 from agent.report.report import Report
 from agent.search.ranking import Ranker
@@ -59,10 +60,12 @@ class Dispatcher:
         tools: ToolMaker,
         model: Model | None = None,
         limits: Limits | None = None,
+        corpus_urls: CorpusUrls | None = None,
     ) -> None:
         self.sources, self.ranker, self.judge, self.model = sources, ranker, judge, model
         self._tools, self._reviewer = tools, Reviewer(judge)
         self._limits = limits or Limits()
+        self._corpus_urls = corpus_urls or CorpusUrls({})
 
     async def start(
         self,
@@ -187,6 +190,7 @@ class Dispatcher:
             add_servers_not_heard(report, state, [server.name for server in sources.servers])
         await name_corrections(report, state, self.ranker)
         report.researched = state.researched
+        self._corpus_urls.link(report)
         state.budget.tick()
         report.usage = state.budget.usage.model_copy()
         report.notices += filter(None, [self.ranker.notice])

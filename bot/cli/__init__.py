@@ -59,7 +59,8 @@ def _begin(
     """
     from bot.environment import load_environment
 
-    load_environment()
+    if context.invoked_subcommand != "verify":  # a bundle is checked with no settings
+        load_environment()
     if context.invoked_subcommand is None:
         from bot.cli.terminal import converse
 

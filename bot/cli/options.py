@@ -1,6 +1,5 @@
 """Options that several commands share."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,16 +25,18 @@ Thread = Annotated[
 ]
 NoModel = Annotated[bool, typer.Option("--no-model", help="Use no model, even if one is configured.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Output = Annotated[Path | None, typer.Option("-o", "--output", metavar="PATH", help="Write to this file.")]
+Outputs = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "-o", "--output", metavar="PATH", help="Write a file, in the format of its suffix. Repeatable."
+    ),
+]
 
 
 @contextmanager
-def open_output(path: Path | None, encoding: str = "utf-8") -> Iterator[TextIO]:
-    if path is None:
-        yield sys.stdout
-        return
+def open_output(path: Path) -> Iterator[TextIO]:
     try:
-        output = path.open("w", encoding=encoding)
+        output = path.open("w", encoding="utf-8")
     except OSError as error:
         raise InputError(f"{path} cannot be written ({error.strerror}): choose another path.") from None
     with output:

@@ -1,6 +1,8 @@
 """The commands that research or show research. Each imports what it needs when it runs."""
 
+import os
 import sys
+from collections.abc import Callable
 from contextlib import aclosing, nullcontext
 from pathlib import Path
 from typing import Annotated, Literal
@@ -8,10 +10,15 @@ from typing import Annotated, Literal
 import typer
 
 from agent.errors import InputError
-from bot.cli.options import AsJson, Corpus, Files, NoModel, Output, Thread, open_output
+from bot.cli.options import AsJson, Corpus, Files, NoModel, Outputs, Thread, open_output
 
 Format = Literal["markdown", "json", "csv", "html", "cases"]
-_BY_SUFFIX: dict[str, Format] = {".json": "json", ".csv": "csv", ".html": "html", ".htm": "html"}
+_BY_SUFFIX: dict[str, Format] = {
+    **dict.fromkeys([".md", ".markdown", ".txt"], "markdown"),
+    **dict.fromkeys([".html", ".htm"], "html"),
+    ".json": "json",
+    ".csv": "csv",
+}
 LISTED = 20
 
 
@@ -28,20 +35,20 @@ def ask(
     batch: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A file of questions: one on each line or block.")
     ] = None,
-    output: Output = None,
+    outputs: Outputs = None,
 ) -> None:
     """Research a question and print a cited report."""
     import asyncio
 
     from adapters.terminal.asking import Batch, ask_once, read_questions
+    from adapters.terminal.saving import check_outputs
     from agent.question import File, Question, checked_question
     from bot.cli.terminal import open_terminal_service
 
     if batch and question:
         raise InputError("A question and --batch were both given: use one of them.")
-    if output and any(output.resolve() == path.resolve() for path in filter(None, [batch, *(file or [])])):
-        raise InputError(f"{output} is also an input, and would be overwritten: choose another path for -o.")
-    as_json = as_json or (output is not None and output.suffix.lower() in (".json", ".jsonl"))
+    outputs = outputs or []
+    check_outputs(outputs, [batch, *(file or []), *(corpus or [])])
     typed = sys.stdin.read() if question == ["-"] else " ".join(question or [])
     texts = read_questions(batch) if batch else [checked_question(typed)]
     asked = [
@@ -51,12 +58,13 @@ def ask(
 
     async def research() -> bool:
         async with open_terminal_service(corpus, use_model=not no_model) as service:
-            with open_output(output) as stream:
-                if batch:
-                    return await Batch(service, thread=thread, files=files).run(
-                        asked, stream, as_json=as_json
-                    )
-                return await ask_once(service, asked[0], stream, thread=thread, files=files, as_json=as_json)
+            if batch:
+                return await Batch(service, thread=thread, files=files).run(
+                    asked, as_json=as_json, outputs=outputs
+                )
+            return await ask_once(
+                service, asked[0], thread=thread, files=files, as_json=as_json, outputs=outputs
+            )
 
     raise typer.Exit(0 if asyncio.run(research()) else 1)
 
@@ -77,7 +85,8 @@ def read(
 
 def verify(
     text: Annotated[
-        list[str] | None, typer.Argument(help="The text whose claims to check. - reads standard input.")
+        list[str] | None,
+        typer.Argument(help="The text whose claims to check, or an evidence bundle. - reads standard input."),
     ] = None,
     corpus: Corpus = None,
     file: Files = None,
@@ -86,10 +95,26 @@ def verify(
     batch: Annotated[
         Path | None, typer.Option(help="JSON Lines of {claim, evidence}. - reads standard input.")
     ] = None,
+    outputs: Outputs = None,
 ) -> None:
-    """Check the claims in a text: each is supported, contradicted or not found."""
+    """Check the claims in a text, or the quotes and hashes of an evidence bundle."""
+    if text and all(map(_names_a_bundle, text)):
+        from bot.cli.bundles import check_bundle
+
+        if corpus or file or batch or outputs:
+            raise InputError(
+                "A bundle is checked against itself: leave out --corpus, --file, --batch and -o."
+            )
+        held = [check_bundle(Path(path), as_json=as_json) for path in text]
+        raise typer.Exit(0 if all(held) else 1)
+
     import asyncio
 
+    from bot.environment import load_environment
+
+    load_environment()
+    if batch and outputs:
+        raise InputError("--batch gives lines and no report: leave out -o, and send the output to a file.")
     if batch and (text or corpus or file):
         raise InputError("--batch brings its own claims and evidence: leave out TEXT, --corpus and --file.")
     if batch:
@@ -98,10 +123,13 @@ def verify(
         raise typer.Exit(asyncio.run(check_batch(batch, use_model=not no_model, as_json=as_json)))
 
     from adapters.terminal.asking import ask_once
+    from adapters.terminal.saving import check_outputs
     from agent.question import File, Question, checked_question
     from agent.text.decoding import decode
     from bot.cli.terminal import open_terminal_service
 
+    outputs = outputs or []
+    check_outputs(outputs, [*(file or []), *(corpus or [])])
     typed = decode(sys.stdin.buffer.read()) if text == ["-"] else " ".join(text or [])
     if not any(character.isalnum() for character in typed):
         raise InputError("There is nothing to check: give a text, or --batch FILE.")
@@ -110,9 +138,20 @@ def verify(
 
     async def fact_check() -> bool:
         async with open_terminal_service(corpus, use_model=not no_model) as service:
-            return await ask_once(service, question, sys.stdout, thread=None, files=files, as_json=as_json)
+            return await ask_once(
+                service, question, thread=None, files=files, as_json=as_json, outputs=outputs
+            )
 
     raise typer.Exit(0 if asyncio.run(fact_check()) else 1)
+
+
+def _names_a_bundle(word: str) -> bool:
+    """A zip or a folder. A mistyped path must not be searched for as a claim."""
+    from zipfile import is_zipfile
+
+    if os.path.exists(word):  # noqa: PTH110 (Path.exists raises for a long text)
+        return Path(word).is_dir() or word.lower().endswith(".zip") or is_zipfile(word)
+    return word.lower().endswith(".zip") and (" " not in word or word.startswith(("/", "./", "../")))
 
 
 def history(
@@ -128,66 +167,85 @@ def history(
         Format | None, typer.Option(help="Whole reports, or cases for eval. With -o, taken from its suffix.")
     ] = None,
     as_json: AsJson = False,
-    output: Output = None,
+    outputs: Outputs = None,
 ) -> None:
     """List, search, show and export the reports made in the terminal, or those rated bad in chat."""
     import asyncio
 
     from adapters.terminal import history as past
-    from adapters.terminal.printing import notify, print_report
+    from adapters.terminal.printing import notify
+    from adapters.terminal.saving import save_files
+    from agent.export.saving import FORMATS, check_path, write_whole
     from bot.cli import cases
     from bot.cli.terminal import NAMESPACE
     from bot.settings import load_settings
     from bot.wiring import open_job_service
 
     export = "json" if as_json else export
-    if output and not (export or trace):
-        is_cases = bad and output.suffix.lower() == ".jsonl"
-        export = "cases" if is_cases else _BY_SUFFIX.get(output.suffix.lower(), "markdown")
+    outputs = outputs or []
     if trace and (export or show):
         raise InputError("--trace does not go with --show, --export or --json: use one of them.")
-
     if bad and (trace or show or thread):
         raise InputError("--bad does not go with --show, --trace or --thread: use one of them.")
     if export == "cases" and not bad:
         raise InputError("Cases are made from the reports that were rated bad: add --bad.")
-    most = limit or (sys.maxsize if export else LISTED)
+    by_suffix: dict[str, Format] = {**_BY_SUFFIX, ".jsonl": "cases"} if bad else _BY_SUFFIX
+    listings: dict[Path, Format] = {}  # the others are a trace, or the files of one report
+    for path in outputs:
+        suffix = path.suffix.lower()
+        if suffix in FORMATS.keys() - by_suffix.keys() and (export or not show):
+            raise InputError(
+                f"{path} can only be one report's file: add --show last, and no --export or --json."
+            )
+        check_path(path, None if export or trace else list(by_suffix | FORMATS))
+        if not trace and (export or not show or suffix == ".md" or suffix not in FORMATS):
+            listings[path] = export or by_suffix[suffix]
+    most = limit or (sys.maxsize if export or outputs else LISTED)
     matching = " ".join(words or [])
 
-    async def look_at_bad() -> str:
+    def give(text_as: Callable[[Format], str]) -> None:
+        for path, format in listings.items():
+            # Without the mark, Excel does not read UTF-8.
+            write_whole(path, f"{text_as(format)}\n".encode("utf-8-sig" if format == "csv" else "utf-8"))
+            notify(f"Wrote {path}.")
+        if export and not outputs and (text := text_as(export)):
+            print(text, flush=True)
+
+    async def look_at_bad() -> bool:
         found, private = await cases.bad_reports(load_settings(), matching, most)
         if private:
             notify(f"Left out, because they were asked privately: {private}.")
         if not found:
             notify("No reports.")
-        elif export == "cases":
+        elif "cases" in (export, *listings.values()):
             notify("Fill in expected_contains: until then, a case passes if its report cites anything.")
-            return cases.as_cases(found)
-        if export:
-            return "" if export == "cases" else past.EXPORTS[export](list(found))
-        return "\n".join(past.listing([job]) + past.reasons(job.reasons) for job in found)
+        give(lambda format: cases.as_cases(found) if format == "cases" else past.EXPORTS[format](list(found)))
+        if found and not (export or outputs):
+            print("\n".join(past.listing([job]) + past.reasons(job.reasons) for job in found))
+        return True
 
-    async def look() -> str:
+    async def look() -> bool:
         async with open_job_service(load_settings(), NAMESPACE) as service:
             if trace:
-                return await past.steps(service, await past.find(service, trace))
+                steps = await past.steps(service, await past.find(service, trace))
+                for path in outputs:
+                    write_whole(path, f"{steps}\n".encode())
+                if steps and not outputs:
+                    print(steps)
+                return True
             jobs = (
                 [await past.find(service, show)]
                 if show
                 else await service.history(thread=thread, matching=matching, limit=most)
             )
-        if export:
-            return past.EXPORTS[export](jobs)
-        if show and jobs[0].report:
-            print_report(jobs[0].report)
-        elif show or not jobs:
-            notify((jobs[0].error or f"It is {jobs[0].status}.") if jobs else "No reports.")
-        return "" if show else past.listing(jobs)
+            give(lambda format: past.EXPORTS[format](jobs))
+            if own := [path for path in outputs if path not in listings]:
+                return await save_files(service, jobs[0], own)
+        if not (export or outputs):
+            past.print_jobs(jobs, whole=bool(show))
+        return True
 
-    if text := asyncio.run(look_at_bad() if bad else look()):
-        # Without the mark, Excel does not read UTF-8.
-        with open_output(output, "utf-8-sig" if export == "csv" else "utf-8") as stream:
-            print(text, file=stream, flush=True)
+    raise typer.Exit(0 if asyncio.run(look_at_bad() if bad else look()) else 1)
 
 
 def eval(

@@ -1,8 +1,12 @@
 import asyncio
 import os
+from base64 import b64decode
 from datetime import UTC, datetime
+from io import BytesIO
+from zipfile import ZipFile
 
-from mcp import Client, StdioServerParameters
+import pytest
+from mcp import Client, MCPError, StdioServerParameters
 
 from adapters import mcp
 from adapters.jobs import Job
@@ -30,6 +34,12 @@ async def test_the_official_client_over_stdio(tmp_path):
         )
         assert BUDGET in first.structured_content["citations"][0]["quote"]
         assert any(phrase.startswith("Reading") for phrase in phrases)
+        uris = {each["format"]: each["uri"] for each in first.structured_content["files"]}
+        (file,) = (await client.read_resource(uris["zip"])).contents
+        assert file.mime_type == "application/zip"
+        assert BUDGET in ZipFile(BytesIO(b64decode(file.blob))).read("sources/1.txt").decode()
+        with pytest.raises(MCPError, match="nothing for that CSV file"):
+            await client.read_resource(uris["zip"].replace("1.zip", "7.csv"))
         follow_up = await client.call_tool("research", {"question": "And who directs it now?", "thread": "a"})
         assert DIRECTOR in follow_up.content[0].text
 

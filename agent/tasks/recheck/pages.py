@@ -215,6 +215,7 @@ def citation_of(finding: WatchedQuote, page: WatchedPage | Document) -> Citation
         published=page.published,
         paper=page.paper,
         read_at=finding.read_at,
+        digest=page.digest or "",
     )
 
 

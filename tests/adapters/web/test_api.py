@@ -2,6 +2,8 @@ import json
 import subprocess
 import sys
 import time
+from io import BytesIO
+from zipfile import ZipFile
 
 import httpx
 import pytest
@@ -54,6 +56,20 @@ def test_wait_and_follow_up(client):
     assert (
         client.post(f"{API}?wait=true", json=asked).json()["report"]["usage"]["model_calls"] == 2
     )  # with the judge
+
+
+def test_files(client):
+    job = client.post(f"{API}?wait=true", json={"question": f'予算 "x"\r\n{QUESTION}'}).json()
+    files = f"{API}/{job['id']}/files"
+    assert {"format": "zip", "number": 1, "title": ""} in job["files"]
+    bundle = client.get(f"{files}/zip")
+    assert BUDGET in ZipFile(BytesIO(bundle.content)).read("sources/1.txt").decode()
+    assert bundle.headers["content-disposition"].startswith(
+        "attachment; filename=\"report.zip\"; filename*=UTF-8''%E4%BA%88%E7%AE%97-x-"
+    )
+    refused = [f"{files}/csv", f"{files}/zip?number=2", f"{API}/none/files/zip", f"{files}/exe"]
+    assert [client.get(url).status_code for url in refused] == [404, 404, 404, 422]
+    assert client.get(f"{files}/zip", headers={"Authorization": ""}).status_code == 401
 
 
 def test_stop(client, model):

@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import signal
@@ -71,6 +72,16 @@ def test_real_documentation(tmp_path):
         (["Why?", "--file", "nothing.pdf"], {}, "nothing.pdf"),
         (["Why?", "--batch", "questions.txt"], {}, "--batch"),
         (["Why?", "-o", "no/folder.md"], {}, "cannot be written"),
+        (["Why?", "-o", "a.md", "-o", "report.doc"], {}, ".docx"),
+        (["Why?", "-o", "."], {}, "is a folder"),
+        (["Why?", "--file", "data-2.csv", "-o", "data.csv"], {}, "overwritten"),
+        (["Why?"], {"FOOTNOTE_CORPUS_URLS": "docs"}, "FOLDER=https://"),
+        (
+            ["Why?"],
+            {"FOOTNOTE_CORPUS_URLS": r"C:\Team docs=https://a.example"},
+            r"C:\Team docs has a base URL",
+        ),
+        (["Why?"], {"FOOTNOTE_CORPUS_URLS": ".=https://me:secret@a.example"}, "login"),
         (["--batch", "corpus.jsonl", "-o", "corpus.jsonl"], {}, "overwritten"),
         (["Why?"], {"FOOTNOTE_MAX_STEPS": "many"}, "FOOTNOTE_MAX_STEPS"),
         (["Why?"], {"FOOTNOTE_MAX_SECONDS": "nan"}, "FOOTNOTE_MAX_SECONDS"),
@@ -95,7 +106,7 @@ def test_a_batch_keeps_its_order_and_loses_nothing_to_a_bad_question(corpus, tmp
     (tmp_path / "questions.txt").write_bytes("\r\n \r\n\r\n".join(blocks).encode(encoding))
     result = footnote("ask", "--batch", "questions.txt", *corpus, "--json", "-o", "out.jsonl")
     first, second, third = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
-    assert (result.status, result.out) == (1, "")
+    assert (result.status, result.out) == (1, (tmp_path / "out.jsonl").read_text())
     assert BUDGET in first["markdown"]
     assert "4,000" in second["error"]
     assert DIRECTOR in third["markdown"]
@@ -145,8 +156,15 @@ def test_a_bad_filter_is_wrong_usage_and_spares_the_output_file(tmp_path):
     assert json.loads(kept.read_text())["question"] == QUESTION
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a full disk")
-def test_a_full_disk_is_one_sentence_and_the_report_is_kept(tmp_path):
-    result = footnote("ask", QUESTION, "--corpus", write_corpus(tmp_path), "-o", "/dev/full")
+def test_a_full_disk_is_one_sentence_and_the_report_is_kept(tmp_path, monkeypatch):
+    def fill(path, content):
+        path.write_text("half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    (kept := tmp_path / "kept.md").write_text("mine")
+    options = ["--corpus", write_corpus(tmp_path), "-o", kept]
+    monkeypatch.setattr(Path, "write_bytes", fill)
+    result = footnote("ask", QUESTION, *options)
     assert result.status == 1 and result.err.endswith("No space left on device.\n")
-    assert BUDGET in footnote("history", "--show", "last").out
+    assert BUDGET in result.out
+    assert kept.read_text() == "mine" and not list(tmp_path.glob(".footnote*"))

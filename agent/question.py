@@ -14,6 +14,8 @@ from agent.report.report import Report
 from agent.search.filters import split_filters
 
 MAX_QUESTION_LENGTH = 4000
+MAX_FILES = 10  # of a question, and in a chat again of other messages
+MAX_FILE_BYTES = 25_000_000
 # A terminal's whole escape sequences, and control characters other than white space.
 CONTROLS = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f]")
 

@@ -335,6 +335,12 @@ CREATE TABLE channel_settings (
 """
 
 MIGRATIONS["005_exports_and_sessions"] = """
+CREATE TABLE sessions (
+    digest TEXT PRIMARY KEY,
+    token_hash TEXT NOT NULL,
+    expires_at DOUBLE PRECISION NOT NULL
+);
+
 CREATE TABLE outcomes (
     job_id TEXT PRIMARY KEY REFERENCES jobs (id) ON DELETE CASCADE,
     day INTEGER NOT NULL,

@@ -12,16 +12,24 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.exceptions import HTTPException
 
 from adapters.jobs import Busy, Jobs
+from adapters.overview import Overviews
 from adapters.web.api import api_router
+from adapters.web.asking import asking_router
 from adapters.web.auth import ApiAuth, BodyLimit, is_loopback, is_proxied
+from adapters.web.contract import Conversations
+from adapters.web.operator import operator_router
 from adapters.web.pages import Pages
-from adapters.web.routes import WebRoutes
+from adapters.web.signing_in import ask_to_sign_in, sign_in_router
+from adapters.web.sources import source_router
+from adapters.web.threads import threads_router
 from agent.errors import InputError
 
 
 def create_app(
     *,
     jobs: Callable[[str], Jobs],
+    conversations: Conversations,
+    overviews: Overviews,
     auth: ApiAuth,
     problems: Callable[[], dict[str, str | None]],
     metrics: Callable[[], Awaitable[bytes]],
@@ -29,8 +37,7 @@ def create_app(
 ) -> FastAPI:
     """`jobs` gives the jobs of a namespace. `routers` check their own callers."""
     app = FastAPI(title="Footnote", version=version("footnote-bot"), docs_url=None, redoc_url=None)
-    pages = Pages(jobs("web"), auth)
-    routes = WebRoutes(jobs("web"), auth, pages)
+    pages = Pages(conversations, auth)
 
     @app.get("/healthz", responses={503: {"description": "Something does not work."}})
     async def health(request: Request) -> JSONResponse:
@@ -50,16 +57,29 @@ def create_app(
     async def prometheus_metrics() -> Response:
         return Response(await metrics(), media_type=CONTENT_TYPE_LATEST)
 
+    @app.get("/docs", include_in_schema=False)
+    async def api_reference(request: Request) -> Response:
+        return await pages.render(request, "api.html", schema=app.openapi())
+
     async def refuse(request: Request, error: Exception) -> Response:
         refusal = _as_refusal(error)
         if "text/html" in request.headers.get("accept", "") and not request.url.path.startswith("/api/"):
-            return await routes.refusal(request, refusal)
+            if refusal.status_code == 401:
+                return await ask_to_sign_in(request, pages)
+            return await pages.refusal(request, refusal.status_code, refusal.detail)
         return JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
 
     for kind in (HTTPException, RequestValidationError, InputError, Busy):
         app.add_exception_handler(kind, refuse)
-    for router in (api_router(jobs("api"), auth), routes.router):
+    for router in (
+        api_router(jobs("api"), auth),
+        sign_in_router(auth, pages),
+        asking_router(conversations, auth, pages),
+        threads_router(conversations, auth, pages),
+    ):
         app.include_router(router)
+    app.include_router(source_router(jobs("web"), auth, pages))
+    app.include_router(operator_router(overviews, auth, pages))
     for router in routers:
         app.include_router(router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))

@@ -88,6 +88,12 @@ class Report(BaseModel):
 
 
 def report_blocks(report: Report) -> list[Block]:
+    closing = text("\n".join([*report.notices, summary_line(report)]), kind="small")
+    return [*answer_blocks(report), *_sources(report), closing]
+
+
+def answer_blocks(report: Report) -> list[Block]:
+    """All that stands above the sources."""
     body = [*body_blocks(report), *_files(report), *_claims(report)]
     # After the answer and before the detail, or first of all where there is no answer to trust.
     is_written = report.body or _files(report) or (report.mode == "model" and report.answer)
@@ -97,9 +103,8 @@ def report_blocks(report: Report) -> list[Block]:
         if is_first
         else next((n for n, block in enumerate(body) if n and block.kind == "heading"), len(body))
     )
-    blocks = [text(report.message or ""), *body[:place], *_coverage(report), *body[place:]]
-    blocks += [*_from_the_team(report), *_sources(report)]
-    blocks.append(text("\n".join([*report.notices, summary_line(report)]), kind="small"))
+    blocks = [text(report.message or ""), *body[:place], *coverage_blocks(report), *body[place:]]
+    blocks += _from_the_team(report)
     return [block for block in blocks if not isinstance(block, Text) or block.spans]
 
 
@@ -185,7 +190,7 @@ def _files(report: Report) -> list[Block]:
     ]
 
 
-def _coverage(report: Report) -> Iterator[Block]:
+def coverage_blocks(report: Report) -> Iterator[Block]:
     if report.coverage.note:
         label = Span(text=f"{say(report.phrases, Phrase.COVERAGE)}:", bold=True)
         yield Quotation(blocks=[text(label, f" {report.coverage.note}")])

@@ -19,6 +19,8 @@ from bot import logs
 from bot.app import Bot, open_bot
 from bot.cli.platforms import configured_chats
 from bot.settings import Settings, revealed
+from bot.web.conversations import ConversationService
+from bot.web.sessions import StoredSessions
 
 
 def run_server(settings: Settings, host: str, port: int) -> None:
@@ -44,9 +46,16 @@ async def _serve(
 ) -> None:
     async with open_bot(settings, chats) as bot:
         routers = [router for chat in bot.chats.values() if (router := getattr(chat, "router", None))]
-        auth = ApiAuth(revealed(settings.api_token), settings.api_requests_per_minute)
+        sessions = await StoredSessions.open(bot.worker.store, settings)
+        auth = ApiAuth(revealed(settings.api_token), settings.api_requests_per_minute, sessions)
         app = create_app(
-            jobs=bot.job_service, auth=auth, problems=bot.problems, metrics=bot.metrics, routers=routers
+            jobs=bot.job_service,
+            overviews=bot.overviews,
+            conversations=ConversationService(bot.worker, has_model=bot.dispatcher.model is not None),
+            auth=auth,
+            problems=bot.problems,
+            metrics=bot.metrics,
+            routers=routers,
         )
         config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=1)
         web = _WebServer(config)

@@ -121,7 +121,7 @@ class JobService:
             if job := self._own(sql, job_id):
                 return self._shown(sql, job)
             # Whoever waits for a job that another corpus has ended still learns of its ending.
-            job = jobs.get(sql, _storable(job_id))
+            job = jobs.get(sql, storable(job_id))
             if job and job.namespace == self._namespace and (job.status == "failed" or not job.over):
                 return self._shown(sql, job).model_copy(update={"question": "", "thread": ""})
             return None
@@ -157,7 +157,7 @@ class JobService:
             key = None if thread is None else self._key(thread)
             covered = None if self._foreground else jobs.covered_scopes(sql, self._namespace, self._scope)
             most = min(max(limit, 0), 1 << 30)
-            found = jobs.search(sql, self._namespace, key, _storable(matching), most, covered)
+            found = jobs.search(sql, self._namespace, key, storable(matching), most, covered)
             return [self._shown(sql, job) for job in found]
 
         return await self._store.read(search)
@@ -190,15 +190,13 @@ class JobService:
                 raise InputError("This idempotency key was used for another question: send a new key.")
             return self._shown(sql, earlier)
         job = admit(sql, self.worker.settings, job)
-        runs.add_files(
-            sql, job.id, [file.model_copy(update={"name": _storable(file.name)}) for file in files]
-        )
+        runs.add_files(sql, job.id, [file.model_copy(update={"name": storable(file.name)}) for file in files])
         if key:
             receipts.note_job(sql, receipt, job.id)
         return self._shown(sql, job)
 
     def _own(self, sql: Sql, job_id: str) -> JobRecord | None:
-        job = jobs.get(sql, _storable(job_id))
+        job = jobs.get(sql, storable(job_id))
         if job is None or not self._shows(job):
             return None
         if self._foreground and (error := self._foreground.unrecorded.get(job.id)):
@@ -225,7 +223,7 @@ class JobService:
         )
 
     def _key(self, thread: str) -> str:
-        return f"{self._namespace}:{_storable(thread).strip()}"
+        return f"{self._namespace}:{storable(thread).strip()}"
 
 
 def _checked_name(thread: str) -> str:
@@ -236,5 +234,5 @@ def _checked_name(thread: str) -> str:
     return thread
 
 
-def _storable(text: str) -> str:
+def storable(text: str) -> str:
     return text.encode(errors="replace").decode().replace("\0", "\ufffd")

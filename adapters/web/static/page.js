@@ -1,44 +1,24 @@
-const question = document.querySelector("textarea[name=question]");
-const DRAFT = "draft";
+// What every page shares.
 
-function followTrace(list) {
-  const source = new EventSource(list.dataset.live);
-  source.onmessage = (message) => {
-    const { label, text } = JSON.parse(message.data);
-    const name = document.createElement("b");
-    name.textContent = label;
-    list.appendChild(document.createElement("li")).append(name, ` ${text}`);
-  };
-  source.addEventListener("end", () => {
-    source.close();
-    sessionStorage.setItem(DRAFT, question.value); // a half-typed follow-up outlives the reload
-    location.reload();
-  });
+export function showLocalTimes(root) {
+  const format = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+  for (const time of root.querySelectorAll("time[datetime*=T]")) time.textContent = format.format(new Date(time.dateTime));
 }
 
-document.querySelectorAll("[data-live]").forEach(followTrace);
+showLocalTimes(document);
 
-document.querySelectorAll(".evidence").forEach((evidence) =>
-  evidence.addEventListener("toggle", () => evidence.querySelector("mark").scrollIntoView({ block: "nearest" })),
-);
+// The server never sees the part of an address that names an answer or a quote.
+const next = document.querySelector(".sign-in [name=next]");
+if (next && !next.value.includes("#")) next.value += location.hash;
 
-document.querySelectorAll("[data-confirm]").forEach((form) =>
-  form.addEventListener("submit", (event) => confirm(form.dataset.confirm) || event.preventDefault()),
-);
+document.querySelector("[action='/sign-out']")?.addEventListener("submit", () => sessionStorage.clear());
 
-if (question) {
-  question.value ||= sessionStorage.getItem(DRAFT) ?? "";
-  sessionStorage.removeItem(DRAFT);
-  question.addEventListener("keydown", (event) => {
-    if (event.key === "Enter" && !event.shiftKey && !event.isComposing) {
-      event.preventDefault();
-      question.form.requestSubmit();
-    }
-  });
-  document.addEventListener("keydown", (event) => {
-    if (event.key === "/" && !event.target.matches("input, textarea")) {
-      event.preventDefault();
-      question.focus();
-    }
-  });
-}
+// An open panel keeps the focus, as a modal dialog would. They are popovers so as to open without scripts.
+document.addEventListener("keydown", (event) => {
+  const panel = event.key === "Tab" && document.querySelector(":popover-open");
+  if (!panel) return;
+  const stops = [...panel.querySelectorAll("a[href], button, [tabindex='0']")];
+  const at = stops.indexOf(document.activeElement);
+  event.preventDefault();
+  stops.at(event.shiftKey ? Math.max(at, 0) - 1 : (at + 1) % stops.length).focus();
+});

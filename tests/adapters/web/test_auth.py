@@ -18,6 +18,7 @@ def client(token=None):
     signed.post("/slack/events")(lambda: "checked by its signature")
     app = create_app(
         jobs=lambda namespace: None,
+        overviews=None,
         auth=ApiAuth(token, 60),
         problems=lambda: {"store": "/srv/footnote.db is full"},
         metrics=metrics,

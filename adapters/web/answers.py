@@ -1,0 +1,78 @@
+"""What the templates show around an answer: its state, its source cards and its files."""
+
+from typing import NamedTuple
+
+from adapters import progress
+from adapters.web.contract import Turn
+from agent.export import exporting
+from agent.export.download import LABELS, Offer
+from agent.report import wording
+from agent.report.report import Report
+from agent.report.tree import one_line
+from agent.report.types import Citation
+
+
+class Source(NamedTuple):
+    numbers: list[int]
+    title: str
+    origin: str
+    is_on_the_web: bool
+
+
+class Choice(NamedTuple):
+    """A file to download."""
+
+    address: str
+    label: str
+    title: str
+    suffix: str
+
+
+def state(turn: Turn) -> str:
+    """Of a job that is not over."""
+    if turn.is_stopping:
+        return "Stopping…"
+    if turn.job.status == "running":
+        return progress.phrase(turn.events)
+    if turn.place is None:
+        return "Queued: it starts when the question before it has been answered."
+    return f"Queued: number {turn.place} in line." if turn.place else "Queued: it is about to start."
+
+
+def trace(turn: Turn) -> list[progress.Line]:
+    return [line for event in turn.events if (line := progress.trace_line(event))]
+
+
+def sources(report: Report) -> list[Source]:
+    groups: dict[tuple[str, str], dict[int, Citation]] = {}
+    for number, cited in enumerate(report.citations, 1):
+        groups.setdefault((cited.url, cited.author), {})[number] = cited
+    return [source(report, group) for group in groups.values()]
+
+
+def source(report: Report, group: dict[int, Citation]) -> Source:
+    """Of citations that share one, by their numbers."""
+    first, *_ = citations = list(group.values())
+    title = wording.source_label(citations, report.phrases)
+    origin = "" if first.url.startswith(wording.EXACT_RESULT) else wording.citation_origin(first)
+    return Source(list(group), one_line(title), one_line(origin), wording.is_web_link(first.url))
+
+
+def downloads(report: Report, job_id: str) -> list[Choice]:
+    return [_choice(offer, job_id) for offer in exporting.offers(report)]
+
+
+def wanted_data(report: Report, job_id: str) -> list[Choice]:
+    return [_choice(offer, job_id) for offer in exporting.wanted(report) if offer.format != "png"]
+
+
+def chart(report: Report, number: int, job_id: str) -> tuple[str, str]:
+    """Its address, and its alt text."""
+    from agent.export.charts import alt_text
+
+    return _choice(Offer("png", number), job_id).address, alt_text(report.charts[number - 1], report)
+
+
+def _choice(offer: Offer, job_id: str) -> Choice:
+    address = f"/jobs/{job_id}/files/{offer.format}?number={offer.number}"
+    return Choice(address, LABELS[offer.format], wording.shortened(offer.title, 60), offer.format)

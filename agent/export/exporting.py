@@ -16,7 +16,7 @@ NAME_LENGTH = 60
 
 
 def offers(report: Report) -> list[Offer]:
-    return [Offer("md"), *_data_offers(report), Offer("zip")]
+    return [Offer("docx"), Offer("pdf"), Offer("md"), *_data_offers(report), Offer("zip")]
 
 
 def wanted(report: Report) -> list[Offer]:
@@ -43,7 +43,19 @@ def export(report: Report, format: Format, number: int = 1, cited: Mapping[int, 
     report = without_paths(report)
     if format in ("xlsx", "csv", "png"):
         return _data_file(report, format, number)
-    return Download(_name(report, format, number), MEDIA_TYPES[format], report.markdown.encode())
+    return Download(_name(report, format, number), MEDIA_TYPES[format], _document(report, format))
+
+
+def _document(report: Report, format: Format) -> bytes:
+    if format == "docx":
+        from agent.export.word import word
+
+        return word(report)
+    if format == "pdf":
+        from agent.export.pdf import pdf
+
+        return pdf(report)
+    return report.markdown.encode()
 
 
 def _data_file(report: Report, format: Format, number: int) -> Download:

@@ -26,6 +26,7 @@ class Phrase(StrEnum):
     RESULT = "Result: {output}"
     ONE_ROW = "1 row, as a file."
     ROWS = "{count} rows, as a file."
+    ROWS_SHOWN = "The first {count} of {total} rows."
     ROWS_CUT = "Only the first {count} of {total} rows, which is all that a file may hold."
     BAR_CHART = "Bar chart"
     LINE_CHART = "Line chart"

@@ -47,7 +47,7 @@ async def test_a_reply_is_cited_by_permalink_judged_with_its_neighbours_and_not_
     state = await team.start(ASKED, reach=Reach(asked_in="OPS"))
     report = await team.finish(state)
     assert "#ops (where this is asked), #dev" in model.requests[0].text
-    assert f"[#ops]({reply.url}) (team.chat.example, Kari, {reply.at.date()})" in report.markdown
+    assert f"[#ops]({reply.url}) (Kari, {reply.at.date()})" in report.markdown
     assert "2 sources read" in report.markdown
     assert report.coverage.level == "good"
     judged = model.judge.requests[0].text

@@ -17,6 +17,7 @@ from agent.models.protocol import Message, ToolCall
 from agent.question import Memory, Question
 from agent.reading.document import DocumentStore, MemoryDocumentStore
 from agent.report.draft import Draft
+from agent.report.erasure import without
 from agent.report.ledger import Ledger, Source
 from agent.report.report import Report
 from agent.report.rulings import Ruling
@@ -138,6 +139,12 @@ class RunState(BaseModel):
         """The web has only a login page there."""
         known = [*self.closed_links, *(remark.url for remark in self.question.remarks if remark.url)]
         return _without_query(url) in map(_without_query, known)
+
+    def hide_from_report(self, place: int, urls: set[str]) -> None:
+        """For this run alone, since the next reader may have them. The store erases what is gone for all."""
+        if urls:
+            self.whole_reports.setdefault(place, self.earlier_reports[place])
+            self.earlier_reports[place] = without(self.earlier_reports[place], urls)
 
     def stop(self) -> None:
         """Makes the next advance the last: it has what was found judged, and reports it."""

@@ -133,7 +133,7 @@ def _files(report: Report) -> Iterable[str]:
     """What "chart that" or "as a line chart" has to name again."""
     for data in report.datasets:
         if data.asked_as:
-            yield f"File: {data.asked_as} of {data.origin}, “{data.title}”, {data.total} rows of {data.columns[:30]}"
+            yield f"File: {data.asked_as} of {data.origin}, “{data.title}”, columns {data.columns[:30]}"
     for chart in report.charts:
         columns = [chart.axis, *(series.name for series in chart.series)]
         of = chart.origin or "the table above, which a new chart needs in `markdown` again"

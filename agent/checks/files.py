@@ -1,4 +1,4 @@
-"""Makes the datasets and charts that a draft asks for. The writer names evidence, and code copies the values."""
+"""Makes the datasets and charts that a draft asks for. The writer names evidence, and code copies it."""
 
 import asyncio
 from collections.abc import Sequence
@@ -36,7 +36,7 @@ async def source_tables(ids: Sequence[str], ledger: Ledger, shelf: DocumentStore
                 columns=padded(table.header, width),
                 rows=within_limits([list(padded(row, width)) for row in table.rows]),
                 total=len(table.rows),
-                unit=next(part.unit for part in table.start.tables if part.number == table.number),
+                unit=table.unit,
                 language=language_of(f"{table.start.context} {document.text[:3000]}"),
                 origin=ledger.record_passage(source.url, table.start).id,
             )
@@ -131,7 +131,7 @@ class Files:
             raise _NotMade("the evidence that it names is not at hand")
         if not done.rows:
             raise _NotMade("its calculation has no rows at hand")
-        if ruling.verdict not in ("supported", "inference"):
+        if ruling.is_copy or ruling.verdict not in ("supported", "inference"):
             raise _NotMade("its calculation did not pass the check")
         return done.rows.model_copy(update={"title": title or ", ".join(done.rows.columns), "origin": key})
 

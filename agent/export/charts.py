@@ -16,6 +16,7 @@ from agent.report.wording import Phrase, say, shortened
 ALT_CHARS = 1000  # what Slack and Discord take
 NAMED_SOURCES = 3
 
+_SCALES = {10**6: "millions", 10**9: "billions", 10**12: "trillions"}
 _DRAWING = threading.Lock()  # matplotlib's settings and fonts belong to the whole process
 
 
@@ -26,7 +27,8 @@ def png(chart: Chart, report: Report) -> bytes:
         _give_matplotlib_a_folder()
         from agent.export.drawing import draw
 
-        return draw(chart, list(filter(None, notes)), lambda value: _number(value, report))
+        scales = {} if report.phrases else _SCALES
+        return draw(chart, list(filter(None, notes)), lambda value: _number(value, report), scales)
 
 
 def alt_text(chart: Chart, report: Report) -> str:

@@ -45,8 +45,8 @@ _STYLE = {
 Format = Callable[[float], str]
 
 
-def draw(chart: Chart, notes: list[str], number: Format) -> bytes:
-    """`notes` stand under it."""
+def draw(chart: Chart, notes: list[str], number: Format, scales: dict[int, str]) -> bytes:
+    """`notes` stand under it. `scales` has the words for a million and so on, if the language has them."""
     words = [
         chart.title,
         chart.axis,
@@ -62,7 +62,7 @@ def draw(chart: Chart, notes: list[str], number: Format) -> bytes:
     for series in chart.series:
         series.name = choice.spelled(one_line(series.name))
     with style.context(["default", _STYLE | {"font.family": [_family(font.path) for font in choice.fonts]}]):
-        figure = _figure(chart, [choice.spelled(one_line(note)) for note in notes], number)
+        figure = _figure(chart, [choice.spelled(one_line(note)) for note in notes], number, scales)
         figure.savefig(picture := BytesIO(), format="png", metadata={"Software": None})
     return picture.getvalue()
 
@@ -75,7 +75,7 @@ def _family(path: Path) -> str:
     return name
 
 
-def _figure(chart: Chart, notes: list[str], number: Format) -> Figure:
+def _figure(chart: Chart, notes: list[str], number: Format, scales: dict[int, str]) -> Figure:
     count, several = len(chart.labels), len(chart.series) > 1
     longest = max(map(cell_len, chart.labels))
     is_sideways = chart.kind == "bar" and not chart.positions and (longest + 2) * count > AXIS_LETTERS
@@ -94,10 +94,10 @@ def _figure(chart: Chart, notes: list[str], number: Format) -> Figure:
 
     values = [value for series in chart.series for value in series.values if value is not None]
     largest = max(map(abs, values), default=0)
-    scale = 1000 ** int(math.log10(largest) // 3) if largest >= 1e7 else 1
+    scale = 1000 ** int((math.log10(largest) - 1) // 3) if largest >= 1e7 else 1
     places = _places(chart)
     if chart.kind == "bar":
-        _bars(axes, chart, places, is_sideways, lambda value: number(_rounded(value / scale, scale)))
+        _bars(axes, chart, places, is_sideways, lambda value: number(_rounded(value / scale)))
     else:
         _lines(axes, chart, places)
     if is_sideways:
@@ -112,7 +112,7 @@ def _figure(chart: Chart, notes: list[str], number: Format) -> Figure:
         chart.kind == "bar" and min(values, default=0) < 0
     ):
         (axes.axvline if is_sideways else axes.axhline)(0, color=GREY, linewidth=0.8)
-    unit = " ".join(filter(None, [chart.unit, f"× {number(scale)}" if scale > 1 else ""]))
+    unit = " ".join(filter(None, [chart.unit, scales.get(scale, f"× {number(scale)}") if scale > 1 else ""]))
     name = "" if several else chart.series[0].name
     measured = f"{name} ({unit})" if name and unit and f"({unit})" not in name else name or unit
     up.set_label_text(_wrapped(measured, 90 if is_sideways else 45, lines=2))
@@ -188,9 +188,9 @@ def _name_some(axis: Axis, places: list[float], labels: list[str]) -> None:
     axis.set_ticks([places[at] for at in named], [labels[at] for at in named])
 
 
-def _rounded(value: float, scale: int) -> float:
+def _rounded(value: float) -> float:
     """To what can be read on a bar."""
-    return round(value, 2) if scale > 1 or abs(value) >= 1 else float(f"{value:.3g}")
+    return round(value, 2) if abs(value) >= 1 else float(f"{value:.3g}")
 
 
 def _wrapped(text: str, room: int, lines: int) -> str:

@@ -16,6 +16,7 @@ from agent.report.tree import one_line, visible
 from agent.report.types import Dataset
 from agent.report.wording import Phrase, say
 from agent.text.cells import Amount, Cell, amounts
+from agent.text.quantities import stated_scales
 
 NARROWEST, WIDEST = 8, 60  # of a column, in characters
 CELL_CHARS, NAME_CHARS, LINK_CHARS = 32_767, 31, 2079  # Excel's limits
@@ -61,9 +62,9 @@ class _Sheet:
         columns = amounts(data.rows, data.language) or [[] for _ in data.columns]
         for c, (name, column) in enumerate(zip(data.columns, columns, strict=True)):
             cells = [row[c] for row in data.rows]
-            numbers = _numbers(column, cells)
-            side = "right" if any(numbers) else "left"
-            self._text(0, c, name, bold=True, bottom=1, bg_color="#EEF1F5", text_wrap=True, align=side)
+            numbers = _numbers(column, cells, f"{name}\n{data.unit}")
+            side = {"align": "right", "indent": 2} if any(numbers) else {}  # clear of the filter's button
+            self._text(0, c, name, bold=True, bottom=1, bg_color="#EEF1F5", text_wrap=True, **side)
             for r, (cell, amount) in enumerate(zip(cells, numbers, strict=True), 1):
                 if amount:
                     value = amount.value / 100 if amount.measure.name == "%" else amount.value
@@ -114,17 +115,19 @@ class _Sheet:
         return self._formats[key]
 
 
-def _numbers(column: list[Amount | None], cells: list[Cell]) -> list[Amount | None]:
-    """None at all in a column of words or of mixed units, whose sum would mean nothing."""
-    found = [each if each and not each.rest else None for each in column]
-    is_mixed = len({each.symbol for each in found if each and each.symbol}) > 1
-    words = sum(
-        own is None and not re.search(r"\d", str(cell)) for own, cell in zip(found, cells, strict=True)
-    )
-    is_of_words = len(
-        {cell for own, cell in zip(found, cells, strict=True) if not own}
-    ) > 3 and 2 * words > len(cells)
-    return [None] * len(found) if is_mixed or is_of_words else found
+def _numbers(column: list[Amount | None], cells: list[Cell], heading: str) -> list[Amount | None]:
+    """Only what can be added up: none in a column of words or mixed units, and no "2bn" under "millions"."""
+    has_scale = bool(stated_scales(heading))
+    found = [
+        each if each and not each.rest and not (each.is_scaled and has_scale) else None for each in column
+    ]
+    symbols = {each.symbol for each in found if each}
+    is_mixed = len(symbols - {""}) > 1 or symbols >= {
+        "",
+        "%",
+    }  # accounts give a currency in the first row only
+    words = {cell for own, cell in zip(found, cells, strict=True) if not own}
+    return [None] * len(found) if is_mixed or len(words) > max(3, sum(map(bool, found))) else found
 
 
 def _pattern(amount: Amount) -> str:

@@ -40,6 +40,10 @@ class WholeTable:
             or any(row[at] and not _is_figure(row[at]) for at in numeric)
         ]
 
+    @property
+    def unit(self) -> str:
+        return next(part.unit for part in self.start.tables if part.number == self.number)
+
     def values(self, column: int) -> Counter[str]:
         return Counter(row[column] for row in self.rows)
 

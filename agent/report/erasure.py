@@ -32,7 +32,7 @@ def without(report: Report, urls: Collection[str]) -> Report:
     report.datasets = [each for each in report.datasets if numbers.isdisjoint(each.citations)]
     report.charts = [each for each in report.charts if numbers.isdisjoint(each.citations)]
     for chart in report.charts if numbers else []:  # a row that was not drawn is not among its citations
-        chart.left_out = ["–"] * len(chart.left_out)
+        chart.left_out = ["?"] * len(chart.left_out)
     report.not_made = []  # they may name columns
     report.changes = [each for each in report.changes if not (is_gone(each.before) or is_gone(each.after))]
     if (kept := [each for each in report.corrections if each.address not in gone]) != report.corrections:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
+from statistics import mode
 from typing import Literal
 
 from agent.report.tables import JudgedTable
@@ -15,10 +16,12 @@ from agent.text.quantities import CURRENCIES, stated_scales
 
 MOST_POINTS = {"bar": 60, "line": 2000}
 MOST_SERIES = 8
+UNNAMED = "?"  # a row whose own name failed the check
 
 Kind = Literal["bar", "line"]
 _Column = tuple[str, list[Amount | None]]
 
+_MONEY = set(CURRENCIES.values())
 _YEAR = r"(?P<year>1[5-9]\d\d|2[01]\d\d)"
 _PART = r"(?P<kind>[QH])(?P<part>[1-4])"
 _PERIODS = [
@@ -40,57 +43,64 @@ def chart_of(
     table: JudgedTable | Dataset, kind: Kind | None = None, names: Sequence[str] = (), title: str = ""
 ) -> Chart:
     """`names` are the column of labels and those of values. Code chooses what is not given."""
-    data, checked = table if isinstance(table, JudgedTable) else (table, None)
-    read = amounts(data.rows, data.language)
-    for r, row in enumerate(checked or []):
-        for c, statement in enumerate(row):
-            read[c][r] = read[c][r] if statement else None
-    across, *places = _places(data, read, names)
-    if checked and across and not all(row[across] for row in checked):
-        raise NoChart("not all of its labels passed the check")
-    labels = [one_line(str(row[across])) for row in data.rows]
-    axis, columns = data.columns[across], [(data.columns[at], read[at]) for at in places]
-    left_out = [
-        f"{label} ({name})" if places[1:] else label
-        for name, column in columns
-        for label, amount, row in zip(labels, column, range(len(labels)), strict=True)
-        if amount is None and (checked is None or _has_a_name(data, row))
+    if isinstance(table, Dataset):
+        if len(table.rows) < table.total:
+            raise NoChart("it has too many rows")
+        read = amounts(table.rows, table.language)
+        return _chart(table, read, _places(table, read, names), kind, title)
+    data, checked, is_named = table
+    read = [
+        [amount if row[at] else None for amount, row in zip(column, checked, strict=True)]
+        for at, column in enumerate(amounts(data.rows, data.language))
     ]
-    left_out += ["–"] * sum(checked is not None and not _has_a_name(data, r) for r in range(len(labels)))
-    title = title or ", ".join(name for name, _ in columns)
-    if kind == "line" and columns[1:] and _times([name for name, _ in columns]) and not _times(labels):
-        rows = zip(*(column for _, column in columns), strict=True)  # time runs across this table
-        axis, labels, columns = (
-            "",
-            [name for name, _ in columns],
-            [*zip(labels, map(list, rows), strict=True)],
-        )
+    across, *places = _places(data, read, names)
+    kept = [r for r, row in enumerate(checked) if (row[across] if across else is_named[r])]
+    named = data.model_copy(update={"rows": [data.rows[r] for r in kept]})
+    chart = _chart(named, [[column[r] for r in kept] for column in read], [across, *places], kind, title)
+    drawn = [said for r in kept for at in places if read[at][r] and (said := checked[r][at])]
+    chart.citations = sorted({number for said in drawn for number in said.citations})
+    chart.calculated = any(said.calculated for said in drawn)
+    chart.inferred = any(said.check == "inference" for said in drawn)
+    chart.left_out += [UNNAMED] * (len(checked) - len(kept))
+    return chart
+
+
+def _chart(
+    data: Dataset, read: list[list[Amount | None]], places: list[int], kind: Kind | None, title: str
+) -> Chart:
+    axis, labels = data.columns[places[0]], [one_line(str(row[places[0]])) for row in data.rows]
+    columns = [(data.columns[at], read[at]) for at in places[1:]]
+    left_out = [
+        f"{label} ({name})" if columns[1:] else label
+        for name, column in columns
+        for label, amount in zip(labels, column, strict=True)
+        if amount is None
+    ]
+    if not (columns := [(name, column) for name, column in columns if any(column)]):
+        raise NoChart("its columns hold no checked numbers")
+    names = [name for name, _ in columns]
+    if kind == "line" and names[1:] and _times(names) and not _times(labels):  # time runs across this table
+        rows = map(list, zip(*(column for _, column in columns), strict=True))
+        title, axis, labels, columns = title or axis, "", names, list(zip(labels, rows, strict=True))
     times = _times(labels)
-    kind = kind or ("line" if times and len(labels) > 4 else "bar")
+    kind = kind or ("line" if len(times) > 4 else "bar")
     positions = times or (_numbers(labels, data.language) if kind == "line" else [])
     _require_room(kind, labels, columns, positions)
     order = sorted(range(len(labels)), key=positions.__getitem__) if positions else range(len(labels))
     unit, series = _in_one_unit([(name, [column[at] for at in order]) for name, column in columns])
-    drawn = [row[at] for r, row in enumerate(checked or []) for at in places if read[at][r]]
-    said = list(filter(None, drawn))
     return Chart(
         kind=kind,
-        title=title,
+        title=title or ", ".join(names),
         axis=axis,
         labels=[labels[at] for at in order],
         positions=sorted(positions),
         series=series,
-        unit=unit,
-        citations=sorted({n for each in said for n in each.citations}) if checked else data.citations,
-        calculated=data.calculated or any(each.calculated for each in said),
-        inferred=any(each.check == "inference" for each in said),
+        unit=", ".join(filter(None, [unit, data.unit])),
+        citations=data.citations,
+        calculated=data.calculated,
         left_out=left_out,
         origin=data.origin,
     )
-
-
-def _has_a_name(data: Dataset, row: int) -> bool:
-    return data.rows[row][0] != "–"
 
 
 def default_charts(tables: Sequence[JudgedTable]) -> list[Chart]:
@@ -110,15 +120,16 @@ def _places(data: Dataset, read: list[list[Amount | None]], names: Sequence[str]
     if not set(wanted) <= set(known):
         raise NoChart(f"the only columns are {', '.join(f'“{name}”' for name in data.columns)}")
     places = list(dict.fromkeys(map(known.index, wanted)))
-    if len(places) == 1 and places[0] and all(read[places[0]]):
+    if len(places) == 1 and places[0] and any(read[places[0]]):
         return [0, *places]
     if places[1:]:
         return places
-    across = places[0] if places else 0
+    is_ranked = len(known) > 2 and all(row[0] == str(rank) for rank, row in enumerate(data.rows, 1))
+    across = places[0] if places else int(is_ranked)
     numeric = [
         at
         for at, column in enumerate(read)
-        if at != across and 2 * sum(map(bool, column)) >= len(column)
+        if at != across and sum(map(bool, column)) >= min(2, len(column) / 2)
         if not _times([str(row[at]) for row in data.rows]) or _times([str(row[across]) for row in data.rows])
     ]
     for first in numeric:
@@ -139,36 +150,32 @@ def _require_room(kind: Kind, labels: list[str], columns: list[_Column], positio
 
 
 def _units_of(name: str, column: list[Amount | None]) -> set[tuple[str, ...]]:
-    """What has to be alike. Dollars of different countries are one unit to the parser, so go by the symbol."""
+    """What has to be alike. All dollars are one unit to the parser, so a currency goes by its symbol."""
     bracketed = " ".join(re.findall(r"[(（\[]([^)）\]]*)", name))
     named = unit_named(bracketed) or "".join(re.findall("[%$€£¥]", name)[:1])
     scales = "".join(map(str, stated_scales(name)))
-    return {
-        (
-            each.symbol.lower() if each.measure in CURRENCIES.values() else each.measure.name,
-            each.rest,
-            named,
-            scales,
-        )
-        if each.symbol != named
-        else ("", each.rest, named, scales)
-        for each in column
-        if each
-    }
+
+    def unit(amount: Amount) -> str:
+        if amount.symbol == named:
+            return ""
+        return amount.symbol.lower() if amount.measure in _MONEY else amount.measure.name
+
+    return {(unit(each), each.rest, named, scales) for each in column if each}
 
 
 def _in_one_unit(columns: list[_Column]) -> tuple[str, list[Series]]:
     every = [each for _, column in columns for each in column if each]
-    if not every:
-        raise NoChart("its columns hold no checked numbers")
     if len({unit for name, column in columns for unit in _units_of(name, column)}) > 1:
         raise NoChart("its values are in different units")
-    first = max(every, key=lambda each: sum(other.measure == each.measure for other in every[:100]))
+    usual = mode(each.measure for each in every)
+    first = next(each for each in every if each.measure == usual)
 
     def value(amount: Amount, name: str) -> float:
         # Under "in millions", 1,200 stays 1,200 and "1.5 billion" becomes 1,500.
         scale = stated_scales(name)[:1] if amount.is_scaled else []
-        converted = amount.measure.convert(amount.value, first.measure) if amount.symbol else amount.value
+        converted = (
+            amount.measure.convert(amount.value, usual) if amount.symbol and usual.name else amount.value
+        )
         return float(f"{converted / (scale[0] if scale else 1):.12g}")
 
     series = [
@@ -190,8 +197,12 @@ def _times(labels: list[str]) -> list[float]:
         if len(days := dates(label)) != 1 or days[0].end - days[0].start < len(label.rstrip(".")):
             return []
         found.append(days[0].readings)
-    # 03/04/2024 has two readings. One such as 13/04/2024 beside it has one, but does not say which.
-    return _days([readings[0] for readings in found]) if all(len(each) == 1 for each in found) else []
+    if all(len(readings) == 1 for readings in found):
+        return _days([readings[0] for readings in found])
+    # 03/04/2024 has two readings. The labels that have only one show which number is the day.
+    sure = [(label, own[0]) for label, own in zip(labels, found, strict=True) if len(own) == 1]
+    orders = {int(re.split(r"\D", label)[0] or 0) == day.day for label, day in sure if day.day != day.month}
+    return _days([readings[0 if True in orders else -1] for readings in found]) if len(orders) == 1 else []
 
 
 def _period(parts: dict[str, str]) -> float:

@@ -11,9 +11,9 @@ from agent.text.words import language_of
 
 class JudgedTable(NamedTuple):
     data: Dataset  # without citations in its cells, and with "(unverified)" after those that are
-    checked: list[
-        list[Statement | None]
-    ]  # for each cell; None unless it and its row's and column's names passed
+    # For each cell. None unless it has passed the judge, and the names of its row and column have not failed.
+    checked: list[list[Statement | None]]
+    is_named: list[bool]  # for each row: its name has not failed
 
 
 def judged_tables(
@@ -57,7 +57,7 @@ def judged_tables(
             citations=sorted(cited),
             language=language,
         )
-        found.append(JudgedTable(data, checked))
+        found.append(JudgedTable(data, checked, [_holds(row[0]) for row in grid.rows]))
     return found
 
 

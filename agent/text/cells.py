@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
+from agent.text.dates import dates
 from agent.text.numerals import with_plain_digits
 from agent.text.quantities import UNITS, Unit, any_of, quantities
 from agent.text.words import DECIMAL_COMMA
@@ -14,8 +15,8 @@ Cell = str | int | float  # a number only where code has worked it out
 LONGEST = 60
 _PLAIN = re.compile(r"-?(?:0|[1-9]\d{0,9})(?:\.(\d\d?))?")
 _DIGITS = re.compile(r"\.?\d(?:[\d.,'’ \xa0\u202f\u2009]*\d)?")
-# A leading zero, a long run of digits, a telephone number, or a version such as 3.11.7.
-_IDENTIFIER = re.compile(r"0\d+|\d{11,}|\+\d[\d ]{6,}|\d+\.\d\d?\.[\d.]+")
+# A leading zero, a long run of digits, a telephone number, a version such as 3.11.7, or an IP address.
+_IDENTIFIER = re.compile(r"0\d+|\d{11,}|\+\d[\d ]{6,}|\d+\.\d\d?\.[\d.]+|[12]\d\d(?:\.[12]\d\d){3}")
 _EXCEL_DIGITS = 15
 
 
@@ -44,8 +45,9 @@ def amounts(rows: Sequence[Sequence[Cell]], language: str) -> list[list[Amount |
     """By column. "1.187" is read as the rest of its column says, or else the table, or else the language."""
     read = cache(_readings)
     columns = [
-        [{} for _ in column] if any(map(_is_identifier, column)) else list(map(read, column))
+        [{} if has_identifiers and isinstance(cell, str) else read(cell) for cell in column]
         for column in zip(*rows, strict=True)
+        for has_identifiers in [any(map(_is_identifier, column))]
     ]
     shown = list(map(_points, columns))
     usual = set[str]().union(*shown) or ({"," if language in DECIMAL_COMMA else "."} if language else set())
@@ -81,25 +83,23 @@ def _readings(cell: Cell) -> _Readings:
     if plain := _PLAIN.fullmatch(cell):
         return dict.fromkeys(".,", Amount(float(cell), len(plain[1] or ""), "." * bool(plain[1])))
     text = with_plain_digits(cell.strip())
-    if len(text) > LONGEST or len(runs := _DIGITS.findall(text)) > 1 + text.endswith(("m2", "km2")):
+    if len(text) > LONGEST or len(runs := _DIGITS.findall(text)) != 1:
         return {}
-    if not runs or sum(map(str.isdigit, runs[0])) > _EXCEL_DIGITS:
+    if sum(map(str.isdigit, runs[0])) > _EXCEL_DIGITS:
         return {}
     point, comma = _amount(text, runs[0], "en"), _amount(text, runs[0], "de")
     return {".": point, ",": comma} if point and comma else {}
 
 
 def _amount(text: str, digits: str, language: str) -> Amount | None:
-    is_bracketed = text.count("(") == 1 and bool(
-        re.fullmatch(r"[^\w(]*\(.*\)%?", text)
-    )  # an accountant's minus
+    is_bracketed = bool(re.match(r"[^\d(]{0,4}\([^()]*\d[^()]*\)", text))  # an accountant's minus
     text = re.sub("[()]", "", text) if is_bracketed else text.removeprefix("+")
     found = [each for each in quantities(text, language=language) if not each.is_spelled]
     if len(found) != 1 or (own := found[0]).start or not own.readings or own.is_ordinal:
         return None
     if (rest := text[own.end :])[:1] not in ("", " ", "/") or re.search(r"\d", rest):
         return None
-    if own.is_label and not own.text.isdigit():  # "1990s"
+    if (own.is_label and not own.text.isdigit()) or (rest and dates(text)):  # "1990s", "3 May"
         return None
     named = (each for each in _units().finditer(own.text) if _measure(each[0]) == own.measure)
     symbol = next(named, None) if own.unit else None

@@ -22,8 +22,8 @@ Not delivered yet: the passages do not back the statements below. You have one c
 it. If other sentences must change with them, send the whole `markdown` again instead. You may search or \
 read first. What still fails is marked unverified, or removed if it is contradicted."""
 FILES = """\
-Not all `files` can be made as you asked, for the reasons below. You have one chance to send `files` again, \
-alone or with `markdown`. A result's rows come from `return_rows` in `run_python`, which you may call first."""
+Not all `files` can be made as you asked, for the reasons below. You have one chance to send `files` \
+again, alone or with `markdown`. Rows come from `return_rows` in `run_python`, which you may call first."""
 UNREAD = "Not delivered yet: no source has been read, so nothing backs this. Search first."
 
 

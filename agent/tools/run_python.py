@@ -64,6 +64,8 @@ class RunPython(Tool[Arguments]):
         )
         output, returned = await asyncio.get_running_loop().run_in_executor(_THREADS, work)
 
+        if returned:
+            returned.unit = table_inputs.unit_of(returned, tables.values())
         shown, used, notes = [fenced([neutralised(output)])], named, []
         for key, table in tables.items():
             about = [
@@ -167,11 +169,14 @@ import datetime, decimal, math, re, statistics
 def number(cell):
     return _numbers[cell] if isinstance(cell, str) and cell in _numbers else _read_number(cell)
 _returned = [None]
+def _as_cell(value):
+    return float(value) if isinstance(value, decimal.Decimal) else "" if value is None else str(value)
 def return_rows(rows):
-    if rows and isinstance(list(rows)[0], dict):
+    rows = list(rows)
+    if rows and isinstance(rows[0], dict):
         rows = [list(rows[0]), *([row.get(name) for name in rows[0]] for row in rows)]
     _returned[0] = [
-        [cell if cell is None or isinstance(cell, (int, float)) else str(cell) for cell in row]
+        [cell if isinstance(cell, (str, int, float)) else _as_cell(cell) for cell in row]
         for row in ([row] if isinstance(row, str) else row for row in rows)
     ]
 """
@@ -184,7 +189,7 @@ class CodeFailed(Exception):
 def execute(
     code: str, tree: ast.Module, values: dict[str, Any], read_number: Callable[[object], float], today: date
 ) -> tuple[str, object]:
-    """What it prints, with the value of its last expression, and the rows it returns. Blocks. Raises `CodeFailed`."""
+    """What it prints or ends in, and the rows that it returns. Blocks. Raises `CodeFailed`."""
     import pydantic_monty as monty
 
     inputs = values | {"_numbers": _numbers_in(values, read_number) if _NEEDS_NUMBERS.search(code) else {}}

@@ -4,7 +4,7 @@ import asyncio
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from agent.reading.document import Passage
@@ -80,7 +80,16 @@ def _cell(value: object) -> Cell:
         return value
     if type(value) is float and math.isfinite(value):
         return float(f"{value:.15g}")
-    return "" if value is None else visible(str(value))
+    return visible(str(value))
+
+
+def unit_of(data: Dataset, tables: Iterable[WholeTable]) -> str:
+    """That of the table from which the rows were picked. Values that were worked out may have another."""
+    for table in tables:
+        cells = {"", *(cell for row in table.rows for cell in row)} if table.unit else set()
+        if cells and all(cell in cells for row in data.rows for cell in row):
+            return table.unit
+    return ""
 
 
 def head_of(data: Dataset) -> str:

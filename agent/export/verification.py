@@ -82,8 +82,8 @@ def verify_bundle(path: Path) -> Verification:
         return Verification(digest=digest, files=[FileProblem(file=MANIFEST, problem=problem)])
     problems = dict(_changed_files(manifest, files))
     shown = _text(files, REPORT_MARKDOWN)
-    for name, problem in _disagreements(manifest, report, shown):
-        problems.setdefault(name, problem)
+    if REPORT_JSON not in problems:  # else the others are not to blame
+        problems = dict(_disagreements(manifest, report, shown)) | problems
     quotes = None if shown is None else _quotes_in(shown)
     cited = dict(enumerate(report.citations, 1)) if report else {}
     return Verification(

@@ -5,9 +5,12 @@ from contextlib import closing
 
 import pytest
 
+from agent.export.saving import save
+from agent.export.verification import verify_bundle
 from agent.question import Memory
 from agent.report.report import Report
-from storage import watches
+from storage import jobs, watches
+from storage.cited import cited_documents
 from storage.store import DATABASE_FILE, connector, move, open_store
 from tests.contract.driver import Spot
 from tests.contract.researcher import BUILDER, FERRY, OPENING
@@ -81,3 +84,12 @@ async def test_this_version_goes_on_where_an_earlier_one_stopped(team, tmp_path,
     assert (await team.ask(BUILDER, watched, mention=False)).spot == watched
     assert OPENING.answer in team.prompt_for(BUILDER)
     assert len(team.reports()) == 4
+
+
+async def test_an_earlier_report_has_a_bundle_with_its_sources(team, tmp_path, database_url):
+    async with open_store(tmp_path / "data", database_url) as store:
+        job = (await store.read(jobs.where, "status = 'done' ORDER BY number"))[0]
+        report = await store.read(jobs.report, job.id)
+        cited = await cited_documents(store, job.thread, report)
+    result = verify_bundle(*save(report, tmp_path / "old.zip", cited))
+    assert result.ok and {each.basis for each in result.citations} == {"document"}

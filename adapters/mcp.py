@@ -114,15 +114,13 @@ class _Tools:
         if job.report is None:
             raise ToolError(job.error or "It was stopped.")
         quotes = [f"[{n}] {escape(quote_text(cited))}" for n, cited in enumerate(job.report.citations, 1)]
-        text = "\n\n".join([job.report.markdown, *quotes])
         data = job.report.model_dump(mode="json", exclude=_RENDERED)
         data["files"] = [
             each.model_dump() | {"uri": FILE.format(job_id=job.id, **each.model_dump())} for each in job.files
         ]
         listed = f"As files, in these resources: {', '.join(each['uri'] for each in data['files'])}"
-        return _result(
-            f"{_fenced_texts(text)}\n{listed}", _fenced_texts(data) | {"status": job.status, "job_id": job.id}
-        )
+        text = "\n\n".join([job.report.markdown, *quotes, listed])
+        return _result(_fenced_texts(text), _fenced_texts(data) | {"status": job.status, "job_id": job.id})
 
     async def _follow(self, job: Job, context: Context, seconds: float) -> None:
         """Reports each event, and a silence too, since some clients wait while they hear progress."""

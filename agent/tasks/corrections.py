@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from agent.reading.document import Passage, Posting
+from agent.reading.document import CORRECTION, Passage, Posting
 from agent.report.ledger import Source
 from agent.report.report import Report
 from agent.search.ranking import Ranker
@@ -18,6 +18,18 @@ ANSWER_CHARS = 600
 
 
 async def give_corrections(state: RunState, team: TeamMemory, ranker: Ranker) -> None:
+    """Earlier reports lose those that it is not given, or the model would repeat them with no citation."""
+    cited = [
+        {each.url for each in report.citations if each.url.startswith(CORRECTION)}
+        for report in state.earlier_reports
+    ]
+    await _give(state, team, ranker, set[str]().union(*cited))
+    given = {each.standing.correction.address for each in state.corrections}
+    for place, addresses in enumerate(cited):
+        state.hide_from_report(place, addresses - given)
+
+
+async def _give(state: RunState, team: TeamMemory, ranker: Ranker, cited: set[str]) -> None:
     standing = [
         each for each in await team.corrections() if each.correction.address not in state.ledger.rejected_urls
     ]
@@ -27,7 +39,11 @@ async def give_corrections(state: RunState, team: TeamMemory, ranker: Ranker) ->
     alone = await _closeness(options[0].text, texts, ranker)
     as_follow_up = await _closeness(options[-1].text, texts, ranker)
     fits = [
-        (1.0 if each.is_new else max(own, joined), each.is_new or own >= BEARS, each)
+        (
+            1.0 if each.is_new or each.correction.address in cited else max(own, joined),
+            each.is_new or own >= BEARS,
+            each,
+        )
         for each, own, joined in zip(standing, alone, as_follow_up, strict=True)
     ]
     best = sorted((fit for fit in fits if fit[0] >= MAY_BEAR), key=lambda fit: -fit[0])[:MOST_SHOWN]

@@ -4,7 +4,6 @@ import asyncio
 from contextlib import suppress
 
 from agent.reading.document import CHANNEL, Document
-from agent.report.erasure import without
 from agent.report.ledger import Source
 from agent.search.history.stretches import stretch_around, with_neighbours
 from agent.search.provider import Filters
@@ -53,8 +52,7 @@ async def reopen_messages(sources: Sources, state: RunState) -> None:
             for passage in with_neighbours(stretch, same[0]):
                 if passage.cited_as("") not in ledger.rejected_urls:
                     ledger.record_passage(stretch.url, passage)
-        if gone:  # the next reader may have it. Whoever keeps the memory erases what is gone for all.
-            state.whole_reports[place], state.earlier_reports[place] = report, without(report, gone)
+        state.hide_from_report(place, gone)
 
 
 def _most_needed_first(state: RunState) -> list[Source]:

@@ -8,9 +8,10 @@ import pytest
 from agent.models.encoders import Embedder
 from agent.report.types import Correction, EarlierResearch
 from agent.search.ranking import Ranker
+from agent.tasks.recheck.task import baseline_of
 from agent.team_memory import Lead, Standing
 from tests.standins.encoders import needs_english
-from tests.standins.world import ACCOUNTS, BUDGET, QUESTION, Thread, Web, answer, page, plan
+from tests.standins.world import ACCOUNTS, BUDGET, QUESTION, Thread, Web, answer, page, plan, write
 
 MAY, JUNE = datetime(2026, 5, 3, tzinfo=UTC), datetime(2026, 6, 3, tzinfo=UTC)
 REVISED = "The annual budget of the Halvorsen Observatory is now 5,000,000 euros."
@@ -43,6 +44,21 @@ def thread_with(kept, web, **options):
     thread = Thread(web, **options)
     thread.hooks = replace(thread.hooks, team=kept)
     return thread
+
+
+async def test_a_cited_correction_is_only_for_those_who_still_have_it_and_no_baseline_keeps_it(model):
+    thread = thread_with(kept := Kept(CORRECTION), Web(), with_model=True)
+    model.script(
+        plan(query="Zanthrix"), NO_PERMISSION, NONE_ORDINARY, answer(SAID, SAID), write("I cannot say.")
+    )
+    await thread.finish(state := await thread.start())
+    assert "Zanthrix" not in str(baseline_of(state).private_queries)
+
+    kept.standing = []
+    await thread.ask("Shorter")
+
+    assert "Zanthrix" not in model.requests[-1].text
+    assert thread.memory.reports[0].citations[0].quote == SAID
 
 
 async def test_the_model_and_the_judge_see_a_correction_the_web_does_not_and_code_names_it(model):

@@ -14,6 +14,7 @@ from agent.report.tree import Code, Grid, Items, Span, text
 from agent.report.types import Calculation, CheckedClaim, Citation, Row, Section, Statement, Table
 from agent.report.wording import Phrase, say
 from agent.search.provider import Query
+from bot.chat import messages
 from bot.jobs.history import JobHistory
 from bot.messaging.outbox import queue_message
 from storage import chat_state, jobs, runs, threads, watches
@@ -70,6 +71,25 @@ def test_a_report_keeps_only_what_rests_on_other_sources():
     for kept in [f"{ERASED} [1]", "Rents\n", "Rents fall.", "Pay rises.", "Written by Llama"]:
         assert kept in revised.markdown.replace("\\", "")
     assert without(revised, {"https://chat.example/1"}) == revised
+
+
+def test_an_explanation_loses_the_statement_that_it_repeats():
+    cited = report_on("https://chat.example/1").citations[1:]
+    why = Report(
+        question="why [2]?", mode="model", message=f"It was cited for “{PARAPHRASE}”", citations=cited
+    )
+
+    assert "Zanzibar" not in without(why, {"https://chat.example/1"}).markdown
+
+
+async def test_the_reader_of_a_follow_up_sees_nothing_from_history(team, chat):
+    job, report = await team.job(where := place(thread="asked")), report_on("https://chat.example/1")
+    report.citations[0].channel = "ops"
+    await team.store.write(jobs.save_report, job, report)
+
+    around = await team.store.read(messages.situation, await chat.say("Thanks", where, by="gus"))
+
+    assert around.earlier_answer == "Rents fall."
 
 
 def leave_copies(sql, job, later, url, where):

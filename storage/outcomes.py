@@ -16,7 +16,7 @@ _STEP = "(day - ?) / ? AS step"
 Listing = Literal["unanswered", "failed", "complaints"]
 _LISTINGS: dict[Listing, tuple[str, str]] = {  # the remark, and where it comes from
     "unanswered": ("''", "WHERE unanswered = 1"),
-    "failed": ("error", "WHERE failure <> '' AND error IS NOT NULL"),
+    "failed": ("COALESCE(error, failure)", "WHERE failure <> ''"),
     "complaints": ("reason", "JOIN ratings ON ratings.job_id = jobs.id WHERE is_good = 0"),
 }
 

@@ -115,6 +115,7 @@ class Workers:
 
 PARSE = "agent.reading.formats.detect:parse"
 TABLE_SECONDS = 5.0
+PAGE_SECONDS = 20.0
 # Varied enough to load all that a real page needs.
 SAMPLE_PAGE = b"<html>" + b"".join(b"<p class=p%d>Ready.</p>" % number for number in range(50))
 
@@ -136,6 +137,13 @@ class Parser:
 
     async def pictures(self, pdf: bytes, pages: Sequence[int]) -> list[str]:
         return list(await self._workers.run("agent.reading.pdf.scans:pictures", pdf, pages))
+
+    async def locate(
+        self, pdf: bytes, page: int, before: str, quote: str, after: str
+    ) -> tuple[float, list[tuple[float, float, float, float]]]:
+        job = "agent.reading.pdf.highlights:locate"
+        shape, boxes = await self._workers.run(job, pdf, page, before, quote, after, seconds=PAGE_SECONDS)
+        return shape, boxes
 
     async def picture(self, image: bytes) -> str:
         check_bytes(len(image))

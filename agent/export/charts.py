@@ -3,6 +3,7 @@
 import os
 import tempfile
 import threading
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -84,8 +85,13 @@ def _source_line(chart: Chart, report: Report) -> str:
 
 @cache
 def _give_matplotlib_a_folder() -> tempfile.TemporaryDirectory[str] | None:
-    """Without a home to write in, it would make one itself, and warn. The cache keeps the folder alive."""
-    if "MPLCONFIGDIR" in os.environ or os.access(Path("~").expanduser(), os.W_OK):
+    """If it cannot write in its own, it makes one too, but warns. The cache keeps the folder alive."""
+    homes = {"XDG_CONFIG_HOME": "~/.config", "XDG_CACHE_HOME": "~/.cache"}
+    with suppress(OSError, RuntimeError):  # the latter if there is no home
+        own = [Path(os.environ.get(name) or home, "matplotlib").expanduser() for name, home in homes.items()]
+        for path in [] if "MPLCONFIGDIR" in os.environ else own:
+            path.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=path).close()
         return None
     folder = tempfile.TemporaryDirectory(prefix="footnote-charts-")
     os.environ["MPLCONFIGDIR"] = folder.name

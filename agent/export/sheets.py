@@ -24,8 +24,8 @@ CELL_CHARS, NAME_CHARS, LINK_CHARS = 32_767, 31, 2079  # Excel's limits
 
 def as_csv(data: Dataset) -> bytes:
     """Only the table, so a unit that no column names joins the first. Excel needs the mark to read UTF-8."""
-    header = list(data.columns)
-    if data.unit and not any(data.unit in name for name in header):
+    header: list[Cell] = list(data.columns)
+    if data.unit and not any(data.unit in name for name in data.columns):
         header[0] = f"{header[0]} ({data.unit})".strip()
     output = io.StringIO()
     rows = (

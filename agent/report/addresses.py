@@ -55,7 +55,7 @@ def without_paths(report: Report) -> Report:
         each.passage or each.quote for each in report.citations if not each.url.startswith(EXACT_RESULT)
     ]
     copied = [cell for data in report.datasets if not data.calculated for row in data.rows for cell in row]
-    said = set(_FOLDER.findall("\n".join([*quoted, *copied])))
+    said = set(_FOLDER.findall("\n".join([*quoted, *map(str, copied)])))
     numbers: dict[str, int] = {}
 
     def numbered(folder: re.Match[str]) -> str:

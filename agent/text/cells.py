@@ -1,20 +1,21 @@
 """Which cells of a table are numbers, by the table's own notation. What is in doubt stays text."""
 
+import math
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from agent.text.dates import dates
-from agent.text.numerals import with_plain_digits
+from agent.text.numerals import numerals, with_plain_digits
 from agent.text.quantities import UNITS, Unit, any_of, quantities
 from agent.text.words import DECIMAL_COMMA
 
 Cell = str | int | float  # a number only where code has worked it out
 
 LONGEST = 60
-_PLAIN = re.compile(r"-?(?:0|[1-9]\d{0,9})(?:\.(\d\d?))?")
-_DIGITS = re.compile(r"\.?\d(?:[\d.,'’ \xa0\u202f\u2009]*\d)?")
+_ONE_FIGURE = re.compile(r"(?P<before>\D*?)(?P<digits>\.?\d(?:[\d.,'’ \xa0\u202f\u2009]*\d)?)(?P<after>\D*)")
+_DECADE = re.compile(r"[12]\d\d0s")
 # A leading zero, a long run of digits, a telephone number, a version such as 3.11.7, or an IP address.
 _IDENTIFIER = re.compile(r"0\d+|\d{11,}|\+\d[\d ]{6,}|\d+\.\d\d?\.[\d.]+|[12]\d\d(?:\.[12]\d\d){3}")
 _EXCEL_DIGITS = 15
@@ -80,45 +81,43 @@ def _readings(cell: Cell) -> _Readings:
     if not isinstance(cell, str):
         decimals = len(f"{cell:.10f}".rstrip("0").partition(".")[2])
         return dict.fromkeys(".,", Amount(cell, decimals))
-    if plain := _PLAIN.fullmatch(cell):
-        return dict.fromkeys(".,", Amount(float(cell), len(plain[1] or ""), "." * bool(plain[1])))
-    text = with_plain_digits(cell.strip())
-    if len(text) > LONGEST or len(runs := _DIGITS.findall(text)) != 1:
+    found = _ONE_FIGURE.fullmatch(with_plain_digits(cell.strip())) if len(cell) <= LONGEST else None
+    if not found or _DECADE.fullmatch(found[0]) or not (one := _one(found["before"], found["after"])):
         return {}
-    if sum(map(str.isdigit, runs[0])) > _EXCEL_DIGITS:
-        return {}
-    point, comma = _amount(text, runs[0], "en"), _amount(text, runs[0], "de")
-    return {".": point, ",": comma} if point and comma else {}
+    digits, readings = found["digits"], {}
+    marks = re.sub(r"\d", "", digits)
+    for point, language in {".": "en", ",": "de"}.items():
+        numeral = next(numerals(digits, language), None)
+        if not (numeral and numeral.readings and digits[numeral.start : numeral.end] == digits):
+            return {}
+        value, step = (part * one.value for part in numeral.readings[0])
+        decimals = max(-round(math.log10(abs(step))), 0)
+        readings[point] = one._replace(value=float(f"{value:.15g}") + 0, decimals=decimals, marks=marks)
+    return readings if len(digits) - len(marks) <= _EXCEL_DIGITS else {}
 
 
-def _amount(text: str, digits: str, language: str) -> Amount | None:
-    is_bracketed = bool(re.match(r"[^\d(]{0,4}\([^()]*\d[^()]*\)", text))  # an accountant's minus
+@lru_cache(maxsize=1024)
+def _one(before: str, after: str) -> Amount | None:
+    """What a 1 is worth between these signs and words. A column repeats them, and they are slow to read."""
+    text = f"{before}1{after}"
+    is_bracketed = "(" in before and ")" in after  # an accountant's minus
     text = re.sub("[()]", "", text) if is_bracketed else text.removeprefix("+")
-    found = [each for each in quantities(text, language=language) if not each.is_spelled]
-    if len(found) != 1 or (own := found[0]).start or not own.readings or own.is_ordinal:
+    found = [each for each in quantities(text, language="en") if not each.is_spelled]
+    if len(found) != 1 or (own := found[0]).start or own.is_label or dates(text):
         return None
-    if (rest := text[own.end :])[:1] not in ("", " ", "/") or re.search(r"\d", rest):
-        return None
-    if (own.is_label and not own.text.isdigit()) or (rest and dates(text)):  # "1990s", "3 May"
+    scale, rest = own.readings[0].value, text[own.end :]
+    if rest[:1] not in ("", " ", "/") or not math.log10(scale).is_integer():  # "1A", "1½"
         return None
     named = (each for each in _units().finditer(own.text) if _measure(each[0]) == own.measure)
-    symbol = next(named, None) if own.unit else None
-    value, step = own.readings[0]
+    symbol = next(named, None)
     return Amount(
-        value=-value if is_bracketed or own.sign < 1 else value,
-        decimals=len(f"{step:.15f}".rstrip("0").partition(".")[2]),
-        marks=re.sub(r"\d", "", digits),
+        value=-scale if is_bracketed or own.sign < 1 else scale,
         measure=own.measure,
         symbol=symbol[0] if symbol else own.unit,
-        leads=symbol is not None and symbol.start() < own.text.find(digits),
-        is_scaled=own.is_scaled or value >= 10 * _most(digits),
+        leads=symbol is not None and symbol.start() < own.text.index("1"),
+        is_scaled=scale > 1,
         rest=rest.strip(),
     )
-
-
-def _most(digits: str) -> int:
-    """The largest value that these digits have in any notation, unless a word such as 万 scales them."""
-    return int(re.sub(r"\D", "", digits)) or 1
 
 
 def _measure(symbol: str) -> Unit | None:

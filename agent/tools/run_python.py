@@ -177,7 +177,7 @@ def return_rows(rows):
         rows = [list(rows[0]), *([row.get(name) for name in rows[0]] for row in rows)]
     _returned[0] = [
         [cell if isinstance(cell, (str, int, float)) else _as_cell(cell) for cell in row]
-        for row in ([row] if isinstance(row, str) else row for row in rows)
+        for row in ([row] if isinstance(row, (str, int, float)) else row for row in rows)
     ]
 """
 

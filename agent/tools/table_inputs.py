@@ -96,7 +96,7 @@ def head_of(data: Dataset) -> str:
     """All that the writer and the judge see of returned rows."""
     cut = f", of which a file can hold {len(data.rows):,}" if len(data.rows) < data.total else ""
     shown = data.rows if data.total <= FEW_ROWS else data.rows[:SHOWN_ROWS]
-    lines = [shortened(row_text(list(map(str, row))), 300) for row in [data.columns, *shown]]
+    lines = [shortened(row_text(row), 300) for row in [data.columns, *(list(map(str, own)) for own in shown)]]
     more = ["…"] * (len(shown) < data.total)
     return "\n".join([f"Returned {counted(data.total, 'row')}{cut}:", *lines, *more])
 

@@ -146,7 +146,8 @@ async def test_a_table_in_the_text_offers_its_cells_and_a_chart_of_those_that_pa
     assert picture.content.startswith(b"\x89PNG")
     assert picture.alt_text == (
         "Bar chart: Budget ($). Budget – 2021: 900,000,000; 2024: 1,200,000,000. "
-        "Not drawn, for want of a checked number: 2022, 2023, ?. Sources: [1] Yard report (yard.example)"
+        "Not drawn, for want of a checked number: 2022, 2023, ?. Sources: [1] "
+        "Yard report (yard.example, 2026-06-01)"
     )
 
 

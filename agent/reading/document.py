@@ -145,6 +145,7 @@ class Document(BaseModel):
     margins: str = ""  # a web page's other text: a watch looks there before it calls a quote withdrawn
     # A PDF keeps its bytes, since its tables and figures are extracted only from the pages that get chosen.
     original: bytes = Field(default=b"", exclude=True, repr=False)
+    original_hash: str = ""  # of an attached PDF: another thread's may have the same name and text
 
     @model_validator(mode="before")
     @classmethod
@@ -153,7 +154,8 @@ class Document(BaseModel):
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(f"{self.url}\0{self.text}".encode(errors="replace")).hexdigest()
+        identity = f"{self.url}\0{self.text}{self.original_hash}"
+        return hashlib.sha256(identity.encode(errors="replace")).hexdigest()
 
     def pack(self) -> bytes:
         described = zlib.compress(self.model_dump_json().encode(), 1)

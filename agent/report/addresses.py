@@ -54,7 +54,9 @@ def without_paths(report: Report) -> Report:
     quoted = [
         each.passage or each.quote for each in report.citations if not each.url.startswith(EXACT_RESULT)
     ]
-    copied = [cell for data in report.datasets if not data.calculated for row in data.rows for cell in row]
+    copied = [
+        str(cell) for data in report.datasets if not data.calculated for row in data.rows for cell in row
+    ]
     said = set(_FOLDER.findall("\n".join([*quoted, *map(str, copied)])))
     numbers: dict[str, int] = {}
 

@@ -143,7 +143,9 @@ async def _read(file: File, url: str, sources: Sources, model: Model | None, sta
         return Document(url=url, title=file.name, status="unreadable", reason=file.problem)
     reader = sources.reader
     if not re.match(IMAGE, file.content):
-        return await reader.open_file(file.name, file.content, url)
+        document = await reader.open_file(file.name, file.content, url)
+        document.original_hash = _hash(file) if document.original else ""
+        return document
     seeing = None
     if state.question.use_model and not state.budget.is_spent:
         seeing = reader.vision or (await model.seeing() if isinstance(model, ModelChain) else None)

@@ -6,12 +6,13 @@ import pytest
 
 from adapters.jobs import finished
 from agent.export.saving import save
-from agent.question import Question
+from agent.question import File, Question
 from agent.report.report import Report
 from agent.report.types import Dataset
 from bot.settings import Settings
 from bot.wiring import open_job_service
 from tests.standins.command import footnote, write_corpus
+from tests.standins.documents import pdf
 from tests.standins.world import BUDGET, DIRECTOR, QUESTION
 
 
@@ -66,3 +67,16 @@ async def test_only_a_namespaces_own_cited_documents_can_be_had(docs):
         assert [await service.cited_document(job.id, number) for number in (-1, 0, 2)] == [None] * 3
     async with open_job_service(settings, "mcp") as other:
         assert await other.cited_document(job.id, 1) is await other.download(job.id, "zip") is None
+
+
+async def test_two_threads_pdfs_of_one_name_and_text_stay_apart(docs):
+    def signed(canvas):
+        canvas.drawString(60, 790, BUDGET)
+        canvas.line(60, 100, 200, 120)
+
+    async with open_job_service(Settings(corpus=[docs.parent]), "terminal") as service:
+        docs.write_text("Nothing of interest.")
+        for content in (pdf(signed), pdf([BUDGET])):
+            attached = [File(name="accounts.pdf", content=content)]
+            job = await finished(service, await service.submit(Question(text=QUESTION), files=attached))
+            assert (await service.cited_document(job.id, 1)).original == content

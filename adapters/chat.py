@@ -175,9 +175,14 @@ class Answer(BaseModel):
     @property
     def menu(self) -> dict[str, str]:
         """The label of each choice of file. Where there are too many, the last tables and charts go."""
-        offered = offers(self.report) if self.report.statements or self.report.citations else []
+        offered = files_of(self.report)
         kept = sorted(offered, key=lambda each: each.number)[:MAX_CHOICES]
         return {f"{each.format} {each.number}": file_label(each) for each in offered if each in kept}
+
+
+def files_of(report: Report) -> list[Offer]:
+    """None of one that only asks back, or says why it has nothing."""
+    return offers(report) if report.statements or report.citations else []
 
 
 def file_label(offer: Offer) -> str:

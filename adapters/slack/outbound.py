@@ -5,11 +5,12 @@ import logging
 import time
 from contextlib import suppress
 
-from adapters.chat import ChatError, Origin, Part, Place, TryLater
+from adapters.chat import ChatError, Notice, Origin, Part, Place, TryLater
 from adapters.slack.api import Api, BadLayout, Identity, Json, Refused, upload_file
 from adapters.slack.history import History, marker
 from adapters.slack.manifest import HISTORY_SCOPES
 from adapters.slack.messages import message_of
+from adapters.slack.render import render
 
 _UNHEARD_POSTS = 3
 _ECHO_SECONDS = 120
@@ -126,8 +127,7 @@ class Sender:
 
     async def _post_part(self, place: Place, part: Part, key: str) -> str:
         if "file" in part:
-            content = part["content"].encode(errors="replace")
-            return await upload_file(self._api, place, part["file"], content, part["caption"], key)
+            return await self._attach(place, part, key)
         with suppress(BadLayout):
             return await self._post(place, _laid_out(part), marker(key, part["kind"]))
         # The key goes on the last message, so that the part counts as posted only when all of it is.
@@ -136,6 +136,17 @@ class Sender:
             if not await self._history.find(place, f"{key}/{number}"):
                 await self._post(place, {"text": text}, marker(f"{key}/{number}", part["kind"]))
         return await self._post(place, {"text": last}, marker(key, part["kind"]))
+
+    async def _attach(self, place: Place, part: Part, key: str) -> str:
+        """A refused file is named instead, since its report has arrived whole."""
+        content = part["content"].encode(errors="replace")
+        try:
+            return await upload_file(self._api, place, part["file"], content, part["caption"], key)
+        except Refused as refusal:
+            if isinstance(refusal, TryLater):
+                raise
+            [note] = render(Notice(text=f"I could not attach {part['file']}. {refusal}"))
+        return await self._post_part(place, note, key)
 
     async def open_with(self, place: Place, part: Part, key: str) -> str:
         """Posts once, however often it is called, and joins the channel if it has to."""

@@ -1,5 +1,6 @@
 """Wishes for a report as a file: from its menu, by command, in words, or along with the question."""
 
+import logging
 import re
 
 from adapters.chat import Click, Incoming, Origin
@@ -15,6 +16,8 @@ from bot.messaging.uploads import Upload
 from storage import jobs
 from storage.jobs import JobRecord
 from storage.sql import Sql
+
+log = logging.getLogger(__name__)
 
 _CHOICE = re.compile(rf"(?P<name>{'|'.join(FORMAT_NAMES)})(?: (?P<number>[1-9][0-9]{{0,3}}))?")
 COMMAND = re.compile(rf"export(?: (?:as |to )?{_CHOICE.pattern})?")
@@ -73,10 +76,15 @@ def still_wished(sql: Sql, incoming: Incoming, earlier: list[JobRecord]) -> list
 
 def queue_wanted(sql: Sql, job: JobRecord, report: Report) -> None:
     """At a job's end: the report's own charts and data, and then what its asker has wished for."""
-    asked, own = ChatOrigin.of(job), wanted(report)
-    is_due = job.question.task != "recheck" and report.ending != "needs_input"
-    wished = [each for each in asked.formats if is_due and each not in {offer.format for offer in own}]
-    for offer in [*own, *_chosen(report, wished)]:
+    asked = ChatOrigin.of(job)
+    wished = [] if job.question.task == "recheck" or report.ending == "needs_input" else asked.formats
+    try:
+        files = wanted(report)
+        files += _chosen(report, [each for each in wished if each not in {file.format for file in files}])
+    except Exception:  # it would undo the job's ending, and so lose the report
+        log.exception("A report's files could not be listed.")
+        return
+    for offer in files:
         queue_upload(sql, job, Upload.of(job, offer, asked.incoming))
 
 

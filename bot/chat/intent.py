@@ -16,7 +16,7 @@ from agent.models.encoders import Embedder
 from agent.models.protocol import Model, Usage
 from agent.report.wording import shortened
 from agent.search.ranking import Ranker
-from bot.chat.syntax import count_words, has_question_mark, named_formats
+from bot.chat.syntax import count_words, has_question_mark, only_format
 
 log = logging.getLogger(__name__)
 
@@ -87,8 +87,6 @@ _EXAMPLES = {
         please stop | Abbrechen""",
     "watch": """tell me when this changes | notify me if the price changes | keep an eye on this
         alert me when there is an update""",
-    "file": """as a PDF | PDF please | as a Word file | send it as a Word document | in Excel please
-        the table as CSV | export it as Markdown""",
     "usage": "my usage so far | how much of my quota have I used | usage today",
     "help": "hello | hi there | good morning | what can you do",
     "private": """send me the answer in a direct message | DM me | answer me privately
@@ -192,13 +190,13 @@ LEAD, FLOOR = 0.05, 0.3  # a request must be so much nearer than small talk, and
 
 def by_signs(situation: Situation) -> Intent:
     """It does less. Where the bot was addressed and cannot tell, it says how to ask."""
-    return Intent(wants=_signalled(situation))
+    return _plain_wish(situation) or Intent(wants=_signalled(situation))
 
 
 async def by_likeness(ranker: Ranker, situation: Situation) -> Intent:
     clauses = [each for each in _CLAUSE_END.split(situation.text) if count_words(each)]
     is_plain = has_question_mark(situation.text) and len(clauses) == 1 and not situation.among_colleagues
-    if is_plain or not (embedder := await _embedder(ranker)):
+    if is_plain or _plain_wish(situation) or not (embedder := await _embedder(ranker)):
         return by_signs(situation)
     ends = [clauses[0], clauses[-1]] if len(clauses) > 1 else []
     whole, *parts = await ranker.off_loop(
@@ -211,9 +209,14 @@ async def by_likeness(ranker: Ranker, situation: Situation) -> Intent:
     question = None
     if parts and _nearest(parts[0]) in ("private", "new_topic"):
         question = situation.text.partition(clauses[0])[2].strip()
-    formats = named_formats(situation.text) if wants == "file" else None
-    intent = Intent(wants=wants, private=private, new_topic=new_topic, question=question, formats=formats)
-    return bounded(intent, situation)
+    return bounded(Intent(wants=wants, private=private, new_topic=new_topic, question=question), situation)
+
+
+def _plain_wish(situation: Situation) -> Intent | None:
+    """Not by likeness: to an encoder, "thanks for the PDF" and "read the PDF" are much like "as a PDF"."""
+    format = only_format(situation.text)
+    follows = situation.earlier_question and not (situation.expects_reply or situation.has_files)
+    return Intent(wants="file", formats=[format]) if format and follows else None
 
 
 def _signalled(situation: Situation) -> Wants:
@@ -241,8 +244,6 @@ def _likeliest(likeness: dict[str, float], situation: Situation) -> Wants:
         return "stop"
     if nearest == "watch":
         return "watch"
-    if nearest == "file" and situation.earlier_question and named_formats(situation.text):
-        return "file"
     if nearest == "usage" and is_addressed:
         return "usage"
     if situation.expects_reply or situation.kind == "command":

@@ -27,6 +27,7 @@ _SHORTCODE = re.compile(r":[\w+'-]+:")
 _WORD = re.compile(r"[\u0e00-\u0e7f]{1,5}|[\u3040-\u9fff]{1,3}|\w[\w'’\u0900-\u097f]*")
 _QUESTION_MARK = re.compile("[?¿？؟\u037e՞፧‽⁇⁈⁉❓]|(?<=[Ͱ-Ͽ]);")  # Greek writes it as a semicolon
 _LINK = re.compile(r"https?://\S+?(?=[?.,!]*(?:\s|$))")
+_ONLY_FORMAT = re.compile(r"(?:(?:as|in) (?:an? )?)?(?P<name>pdf|word|markdown|excel|csv)(?: file)?")
 _POINTING = re.compile(r"(?:[\s^?？↑⬆☝👆\ufe0f.,:]|point_up(?:_2)?|arrow_up)*")
 
 
@@ -75,6 +76,12 @@ def named_formats(text: str) -> list[Format]:
     """Most languages keep these names. Whether the file is wished for is not settled by them."""
     words = re.findall("[a-z]+", _LINK.sub("", text).casefold())
     return list(dict.fromkeys(FORMAT_NAMES[word] for word in words if word in FORMAT_NAMES))
+
+
+def only_format(text: str) -> Format | None:
+    """It is a format's name and no more, as in "PDF please" and "as a Word file"."""
+    found = _ONLY_FORMAT.fullmatch(command_words(text))
+    return FORMAT_NAMES[found["name"]] if found and found[0] != "word" else None
 
 
 def count_words(text: str) -> int:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from adapters.chat import Chat, ChatError, Origin, Person, Place, file_label
+from adapters.chat import Chat, ChatError, Origin, Person, Place, file_label, files_of
 from agent.errors import InputError
 from agent.export.download import LABELS, Download, Format, Offer
-from agent.export.exporting import export, offers
+from agent.export.exporting import export
 from agent.reading.document import Document
 from agent.report.report import Report
 from bot.jobs.worker import Worker
@@ -82,7 +82,8 @@ def _stored(sql: Sql, job_id: str) -> tuple[JobRecord | None, Report | None]:
 
 
 def _offer(report: Report, upload: Upload) -> Offer:
-    offered = offers(report)
+    if not (offered := files_of(report)):
+        raise InputError("That reply has no findings to put in a file.")
     for each in offered:
         if (each.format, each.number) == (upload.format, upload.number):
             return each
@@ -108,6 +109,8 @@ async def _for_guests(
         lambda: cited_documents(worker.store, job.thread, report, whole_private=False)
     )
     if place.channel in worker.settings.corpus_channels:
-        corpus = {each.number for each in report.citations if each.audience == "team"}
-        cited |= {number: document for number, document in whole.items() if number in corpus}
+        corpus = {each.url for each in report.sources if each.audience == "team"}
+        for number, citation in enumerate(report.citations, 1):
+            if citation.url in corpus and citation.digest and number in whole:  # else its audience is a guess
+                cited[number] = whole[number]
     return cited

@@ -36,10 +36,7 @@ async def test_a_report_arrives_whole_where_files_are_forbidden(team, driver):
     await team.ask(SURVEY)
     [report] = await team.until(team.reports)
     assert report.only_for is None
-    # The file comes another way, or is named as missing.
-    await team.until(
-        lambda: any("report.md" in each.text or "report.md" in each.files for each in driver.seen())
-    )
+    assert (await team.sees("I could not attach report.md")).spot == report.spot
 
 
 async def test_a_run_that_lost_its_model_says_so_and_can_be_retried(team, driver):

@@ -8,7 +8,7 @@ from adapters.chat import Answer, Notice, Progress, Quotes, Step
 from adapters.slack.render import opening, render
 from agent.question import MAX_QUESTION_LENGTH
 from agent.report.report import Report
-from agent.report.types import Citation, Coverage, Row, Section, Statement, Table
+from agent.report.types import Citation, Coverage, Dataset, Row, Section, Statement, Table
 from tests.standins.reports import (
     FORGED_HOST,
     GUIDE,
@@ -159,3 +159,16 @@ def test_what_a_model_wrote_arrives_as_slacks_own_blocks():
     laid_out, plain = screens([message])
     assert "┃ Dear [name],\n┃ \n┃ Regards,\n┃ Ann" in laid_out
     assert f"3. Run this:\n{SCRIPT}\n    Then wait.\n4. Check:\n    • the log" in plain
+
+
+def test_a_menu_of_many_tables_fits_after_a_full_message_and_keeps_every_format():
+    data = Dataset(title="<!here>" * 5 + "😀" * 80, columns=["id"], rows=[["7"]], total=1, citations=[1])
+    link = "https://a.example/" + "x" * 850
+    cited = Citation(number=1, url=link, link=link, title="A", quote="It opened.")
+    for count in (1, 9, 10, 11):
+        statements = [Statement(text="It opened.", citations=[1])] * count
+        parts = answer(answer=statements, citations=[cited], datasets=[data] * 40)
+        screens(parts)
+        last = [part for part in parts if "file" not in part][-1]
+        menu = view(last["text"], last["blocks"]).menu
+        assert len(menu) == 25 and {"Markdown", "Excel", "Evidence bundle"} < set(menu)

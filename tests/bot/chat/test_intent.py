@@ -121,5 +121,7 @@ async def test_with_no_model_a_question_follows_up_and_thanks_start_nothing(enco
         assert await wants(thanks) == "nothing", thanks
         assert await wants(thanks, kind="direct") in ("nothing", "help"), thanks
     assert await wants("yes", expects_reply=True) == "question"
+    assert await wants("PDF please") == await wants("as a Word file") == "file"
+    assert "file" not in [await wants(text) for text in ("thanks for the PDF", "read the PDF", "word")]
     assert await wants("as a table") == ("question" if encoder else "nothing")
     assert await wants("cancel that", is_running=True) == ("stop" if encoder else "help")

@@ -37,11 +37,7 @@ def run():
 
 
 async def calculate(run, code, ids="p1"):
-    tool = RunPython()
-    try:
-        return await tool.call(Arguments(code=code, passage_ids=ids.split()), run)
-    finally:
-        await tool.aclose()
+    return await RunPython().call(Arguments(code=code, passage_ids=ids.split()), run)
 
 
 @pytest.mark.parametrize(
@@ -143,3 +139,16 @@ async def test_files_and_the_environment_are_out_of_reach(run, monkeypatch, tmp_
 
 async def test_only_the_passages_named_are_in_the_sandbox(run):
     assert "\n['p1', 'p3']\n" in await calculate(run, "print(list(passages))", "p1 [p3]")
+
+
+async def test_returned_rows_keep_their_numbers_and_hold_nothing_else_but_text(run):
+    code = 'return_rows([["a", "b", "c", "d"], [0.1 + 0.2, None, datetime.date(2020, 1, 2), 10**20], [7]])'
+    assert "Returned 2 rows:" in await calculate(run, code)
+    (done,) = run.state.ledger.computations.values()
+    assert done.rows.rows == [[0.3, "", "2020-01-02", str(10**20)], [7, "", "", ""]]
+
+
+@pytest.mark.parametrize(("rows", "why"), [('[["a"]]', "at least one row"), ('[["a"], [1, 2]]', "longer")])
+async def test_rows_that_are_no_table_are_refused(run, rows, why):
+    with pytest.raises(Refusal, match=why):
+        await calculate(run, f"return_rows({rows})")

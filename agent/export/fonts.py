@@ -15,8 +15,8 @@ _UNDRAWN = re.compile(
 # By distribution, and in the order of preference.
 _INSTALLED = [
     ("manimgx-fonts", "manimgx_fonts/NotoSans[[]wght].ttf"),
-    ("manimgx-fonts", "manimgx_fonts/NotoSans[A-Z]*.ttf"),
     ("manimgx-fonts", "manimgx_fonts/NotoEmoji*.ttf"),
+    ("manimgx-fonts", "manimgx_fonts/NotoSans[A-Z]*.ttf"),
     ("noto-cjk-sans-jp-regular", "noto_cjk_sans_jp_regular/*.otf"),
     ("matplotlib", "matplotlib/mpl-data/fonts/ttf/DejaVuSans.ttf"),  # arrows and mathematics
     ("matplotlib", "matplotlib/mpl-data/fonts/ttf/STIXGeneral.ttf"),

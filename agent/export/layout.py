@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from itertools import pairwise
 from typing import Literal
 from urllib.parse import quote
 
@@ -56,6 +57,8 @@ class Mark:
 
     number: int
     is_first: bool
+    before: str = ""  # punctuation, raised with it
+    after: str = ""
 
 
 @dataclass
@@ -136,7 +139,7 @@ def web_link(url: str | None) -> str | None:
         parsed = httpx.URL(visible(url or ""))
     except (httpx.InvalidURL, ValueError):
         return None
-    if parsed.scheme not in ("http", "https") or not parsed.raw_host:
+    if parsed.scheme not in ("http", "https") or not re.fullmatch(rb"[\w.:-]+", parsed.raw_host):
         return None
     site = f"{parsed.scheme}://{parsed.netloc.decode()}"
     path, fragment = (
@@ -267,15 +270,25 @@ class _Composer:
         # Chinese, Japanese and Korean draw the same characters differently.
         guess = language_of(said)
         is_own = guess in ("ja", "ko") or (guess == "zh" and self._language not in EAST_ASIAN)
-        return Paragraph(style, runs, _is_rtl(said, rtl), guess if is_own else self._language)
+        return Paragraph(style, _punctuated(runs), _is_rtl(said, rtl), guess if is_own else self._language)
 
 
 def _is_heading(block: Block) -> bool:
     return block.kind == "heading"
 
 
+def _punctuated(runs: list[Span | Mark]) -> list[Span | Mark]:
+    """With commas between marks, and brackets around those that would be read as a number's exponent."""
+    for before, run in pairwise(runs):
+        if isinstance(run, Mark) and isinstance(before, Mark):
+            run.before, run.after, before.after = ",", before.after, ""
+        elif isinstance(run, Mark) and isinstance(before, Span) and before.text[-1:].isdigit():
+            run.before, run.after = "[", "]"
+    return runs
+
+
 def _rows_of(data: Dataset, phrases: Translations) -> Iterator[Block]:
-    limit = min(DATASET_ROWS, DATASET_CELLS // max(len(data.columns), 1) + 1)
+    limit = min(DATASET_ROWS, max(DATASET_CELLS // max(len(data.columns), 1), 1))
     rows = [[text(str(cell)) for cell in row] for row in data.rows[:limit]]
     yield Grid(header=list(map(text, data.columns)), rows=rows)
     if len(rows) < data.total:
@@ -296,7 +309,7 @@ def _prose(spans: list[Span]) -> str:
 
 
 def _is_rtl(said: str, is_around: bool) -> bool:
-    """By its letters, with a lean to the direction around it: Arabic and Hebrew prose is full of Latin names."""
+    """By its letters, leaning to the direction around it: Arabic and Hebrew are full of Latin names."""
     classes = Counter(map(unicodedata.bidirectional, said))
     left, right = classes["L"], classes["R"] + classes["AL"]
     return 4 * right >= left if is_around else 3 * right > 2 * left

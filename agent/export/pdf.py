@@ -2,6 +2,7 @@
 
 import json
 from importlib.resources import files
+from typing import cast
 
 import typst
 
@@ -21,11 +22,16 @@ def pdf(report: Report) -> bytes:
     warning = MISSING.format(example=choice.spelled(choice.missing[0])) if choice.missing else None
     fonts = {"families": [font.family for font in choice.fonts], "warning": warning}
     folders = sorted({font.path.parent for font in choice.fonts})
-    return typst.compile(
+    compiler = typst.Compiler(
         files("agent.export").joinpath("pdf.typ").read_bytes(),
         font_paths=typst.Fonts(include_system_fonts=False, font_paths=folders),
         sys_inputs={"report": choice.spelled(written), "fonts": json.dumps(fonts)},
     )
+    try:
+        return cast(bytes, compiler.compile())
+    except typst.TypstError:
+        # Typst 0.15 fails to tag some blocks of more than a page that follow a footnote.
+        return cast(bytes, compiler.compile(pdf_tags=False))
 
 
 def _as_data(part: object) -> object:

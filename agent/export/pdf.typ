@@ -24,6 +24,13 @@
 #show heading.where(level: 1): set text(13.5pt)
 #show heading.where(level: 2): set text(11.5pt)
 #show raw: set text(font: ("DejaVu Sans Mono", ..fonts.families), size: 1.08em)
+#show regex("[0-9#*]\u{fe0f}?\u{20e3}"): set text(font: "Noto Emoji") // a key, not the digit that it starts with
+
+// The font for Chinese, Japanese and Korean has no bold.
+#show selector.or(strong, heading, title): bold => {
+  show regex("[\\p{Han}\\p{Hiragana}\\p{Katakana}\\p{Hangul}ー]+"): it => context text(stroke: 0.028em + text.fill, it)
+  bold
+}
 
 // Lets a word of this many characters break anywhere. The scripts named here break without spaces.
 #let breaking(length, body) = {
@@ -65,10 +72,13 @@
   if run.is_first [#numbered(note(run.number))#name] else { numbered(name) }
 }
 
-#let words(part, longest: 40) = for (n, run) in part.runs.enumerate() {
+#let words(part, longest: 40) = for run in part.runs {
   if "number" not in run { breaking(longest, span(run)) } else {
-    if n > 0 and "number" in part.runs.at(n - 1) { super(",\u{200b}") }
+    if part.rtl { sym.rlm } // or the mark would join a number before it
+    if run.before != "" { super(run.before) }
+    if run.before == "," { h(0.001pt) } // a line may break here
     mark(run)
+    if run.after != "" { super(run.after) }
   }
 }
 
@@ -119,6 +129,7 @@
   } else if part.kind == "list" {
     let items = part.items.map(item => [#pieces(item)])
     set par(spacing: 0.7em)
+    set align(if part.rtl { right } else { left }) // an item in another script stays beside its marker
     wide(above: 0.9em, below: 1em, if part.start == none { list(..items) } else { enum(start: part.start, ..items) })
   } else if part.kind == "quote" {
     wide(stroke: at-start(part, 2pt + hairline), inset: (y: 2pt, ..at-start(part, 11pt)), pieces(part.pieces))

@@ -1,4 +1,4 @@
-"""A report as a Word file. Word refuses elements out of the schema's order, so each is built in that order."""
+"""A report as a Word file. Word refuses elements out of the schema's order, so they are built in it."""
 
 import io
 import re
@@ -157,11 +157,10 @@ class _Writer:
         directions = iter(
             _directions("".join(run.text for run in said.runs if isinstance(run, Span)), said.rtl)
         )
-        for before, run in zip([None, *said.runs], said.runs, strict=False):
+        for run in said.runs:
             if isinstance(run, Mark):
-                if isinstance(before, Mark):
-                    yield _run(",", *_raised(said.rtl))
-                yield from self._mark(run, said.rtl)
+                before, after = ([_run(t, *_raised(said.rtl))] if t else [] for t in (run.before, run.after))
+                yield from [*before, *self._mark(run, said.rtl), *after]
                 continue
             letters = groupby([(next(directions), letter) for letter in run.text], lambda each: each[0])
             made = [
@@ -181,19 +180,21 @@ class _Writer:
         # Word counts footnotes in order. One that comes out of turn has its number as a mark of its own.
         is_in_turn = number == self._counted + 1
         self._counted += is_in_turn
+        key = len(self._notes) - 1  # LibreOffice takes these to be in order
         yield w("bookmarkStart", id=number, name=bookmark)
         if is_in_turn:
-            yield w("r", w("rPr", *_raised(rtl)), w("footnoteReference", id=number))
+            yield w("r", w("rPr", *_raised(rtl)), w("footnoteReference", id=key))
         else:
-            reference = w("footnoteReference", customMarkFollows=1, id=number)
+            reference = w("footnoteReference", customMarkFollows=1, id=key)
             yield w("r", w("rPr", *_raised(rtl)), reference, _text("t", str(number)))
         yield w("bookmarkEnd", id=number)
         parts = self._layout.footnotes[number - 1]
         note = [self._paragraph(each, Place("FootnoteText"), part=self._notes_part) for each in parts]
-        own = w("footnoteRef") if is_in_turn else _text("t", str(number))
+        # LibreOffice shows a mark of its own too, and a bare 4 would become 44.
+        own = w("footnoteRef") if is_in_turn else _text("t", f"[{number}]")
         space = _run(" ", parts[0].rtl and w("rtl"))
         note[0][1:1] = [w("r", w("rPr", *_raised(parts[0].rtl)), own), space]
-        self._notes.append(w("footnote", *note, id=number))
+        self._notes.append(w("footnote", *note, id=key))
 
     def _list(self, listed: List, place: Place) -> Iterator[Element]:
         inside = Place("ListParagraph", place.indent + INDENT, place.depth + 1)
@@ -286,7 +287,8 @@ def _field(instruction: str, shown: str, rtl: bool = False) -> Iterator[Element]
 def _styled(said: str, span: Span, rtl: bool, language: str) -> Element:
     label = span.label and ("Unverified" if span.label == "unverified" else "Label")
     style = "Hyperlink" if span.url else "InlineCode" if span.code else label
-    locales = {"bidi": locale for locale, script in SHAPED.items() if re.search(script, said)}
+    shaped = next((locale for locale, script in SHAPED.items() if re.search(script, said)), None)
+    locales = {"bidi": shaped} if shaped else {}
     locales |= {"eastAsia": LOCALES[language]} if language in EAST_ASIAN else {}
     return _run(
         said,

@@ -57,7 +57,12 @@
   </w:style>
   <w:style w:type="paragraph" w:styleId="Quote">
     <w:name w:val="Quote"/><w:basedOn w:val="Normal"/><w:qFormat/>
-    <w:pPr><w:shd w:val="clear" w:color="auto" w:fill="F7F8FA"/><w:ind w:right="400"/></w:pPr>
+    <w:pPr><w:pBdr>
+      <w:top w:val="single" w:sz="4" w:space="4" w:color="F7F8FA"/>
+      <w:left w:val="single" w:sz="4" w:space="4" w:color="F7F8FA"/>
+      <w:bottom w:val="single" w:sz="4" w:space="4" w:color="F7F8FA"/>
+      <w:right w:val="single" w:sz="4" w:space="4" w:color="F7F8FA"/>
+    </w:pBdr><w:shd w:val="clear" w:color="auto" w:fill="F7F8FA"/><w:spacing w:before="120"/><w:ind w:right="400"/></w:pPr>
     <w:rPr><w:color w:val="3A414A"/></w:rPr>
   </w:style>
   <w:style w:type="paragraph" w:customStyle="1" w:styleId="CoverageNote">

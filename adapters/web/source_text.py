@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from agent.reading.document import Document, Passage, TablePart, TableRow
 from agent.reading.passages import one_line, split_text
+from agent.reading.tables import is_header
 from agent.report.types import Citation
 
 PASSAGES_IN_A_PART = 60
@@ -162,17 +163,16 @@ class SourceText:
 
 
 def stored_passage(cited: Citation) -> Document:
-    """What the report itself holds of a source. A table's header is in its context."""
+    """What the report itself holds of a source."""
     text = cited.passage or cited.quote
-    header = next((each for each in reversed(cited.context.split(" > ")) if " | " in each), "")
+    above = next((each for each in reversed(cited.context.split(" > ")) if " | " in each), "")
     tables = []
-    for lines in TABLE_LINES.finditer(text) if header else ():
-        rows = [
-            TableRow(*line.span(), _cells(line[0]))
-            for line in re.compile(".+").finditer(text, *lines.span())
-            if one_line(line[0]) != header
-        ]
-        tables.append(TablePart(number=0, start=lines.start(), columns=_cells(header), rows=tuple(rows)))
+    for lines in TABLE_LINES.finditer(text):
+        found = re.compile(".+").finditer(text, *lines.span())
+        rows = [TableRow(*line.span(), _cells(line[0])) for line in found]
+        columns = _cells(above) if above else rows[0].cells if is_header(rows[0].cells) else ()
+        body = tuple(row for row in rows if row.cells != columns)
+        tables.append(TablePart(number=0, start=lines.start(), columns=columns, rows=body))
     passage = Passage(text=text, context=cited.context, page=cited.page, tables=tuple(tables))
     return Document(url=cited.url, text=text, passages=[passage])
 

@@ -9,7 +9,7 @@ from agent.export.saving import save
 from agent.export.verification import verify_bundle
 from agent.question import Memory
 from agent.report.report import Report
-from storage import jobs, watches
+from storage import jobs, outcomes, watches
 from storage.cited import cited_documents
 from storage.store import DATABASE_FILE, connector, move, open_store
 from tests.contract.driver import Spot
@@ -77,6 +77,7 @@ async def test_this_version_goes_on_where_an_earlier_one_stopped(team, tmp_path,
         assert (await team.sees(OPENING.answer, 2)).spot == in_flight
         await team.until(lambda: not team.working())
         assert await until(lambda: store.read(watches.where, "outcome = 'unchanged'"))
+        assert await until(lambda: store.read(lambda sql: not outcomes.uncounted(sql, 1000, 1)))
     assert len(team.model.requests) == 1  # the one that was in flight
 
     await driver.click(team.reports()[0], "Show evidence")

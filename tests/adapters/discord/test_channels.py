@@ -130,6 +130,7 @@ async def test_who_can_read_a_channel_and_where_it_may_be_shown(driver, connect,
     ids = [each.channel for each in spots.values()] + [str(unserved.id), "C0SLACK", "1"]
     channels = await chat.channels(ids)
     assert {each.name: each.is_public for each in channels} == {name: name == "general" for name in spots}
+    assert await chat.public_among([each.channel for each in spots.values()]) == {driver.channel.channel}
 
     async def shown(who, spot):
         driver.server.requests.clear()

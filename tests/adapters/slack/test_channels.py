@@ -108,3 +108,9 @@ async def test_links_and_admins(slack, chat):
     people = [ANN, *(slack.workspace.add_person("Ada", **{rank: True}) for rank in ("is_admin", "is_owner"))]
     now = [await chat.person_now(place(GENERAL), Person(id=user)) for user in people]
     assert [person.admin for person in now] == [False, True, True]
+
+
+async def test_one_list_tells_a_minutes_questions_which_channels_are_public(slack, chat):
+    for _ in range(3):
+        assert await chat.public_among([GENERAL, PRIVATE, SECRET, "C0NONE", "D0ANN"]) == {GENERAL}
+    assert len(slack.calls("users.conversations")) == 1

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, TypeGuard
 from urllib.parse import quote
 
 import httpx
@@ -273,7 +273,7 @@ class _Composer:
         return Paragraph(style, _punctuated(runs), _is_rtl(said, rtl), guess if is_own else self._language)
 
 
-def _is_heading(block: Block) -> bool:
+def _is_heading(block: Block) -> TypeGuard[Text]:
     return block.kind == "heading"
 
 

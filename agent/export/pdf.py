@@ -1,6 +1,7 @@
 """A report as a PDF. Typst gets it as data for one fixed template, so no text can become markup."""
 
 import json
+from functools import partial
 from importlib.resources import files
 from typing import cast
 
@@ -22,16 +23,17 @@ def pdf(report: Report) -> bytes:
     warning = MISSING.format(example=choice.spelled(choice.missing[0])) if choice.missing else None
     fonts = {"families": [font.family for font in choice.fonts], "warning": warning}
     folders = sorted({font.path.parent for font in choice.fonts})
-    compiler = typst.Compiler(
+    compiled = partial(
+        typst.compile,
         files("agent.export").joinpath("pdf.typ").read_bytes(),
         font_paths=typst.Fonts(include_system_fonts=False, font_paths=folders),
         sys_inputs={"report": choice.spelled(written), "fonts": json.dumps(fonts)},
     )
     try:
-        return cast(bytes, compiler.compile())
+        return cast(bytes, compiled())
     except typst.TypstError:
-        # Typst 0.15 fails to tag some blocks of more than a page that follow a footnote.
-        return cast(bytes, compiler.compile(pdf_tags=False))
+        # Typst 0.15 fails to tag some nested blocks that are longer than a page.
+        return cast(bytes, compiled(pdf_tags=False))
 
 
 def _as_data(part: object) -> object:

@@ -84,6 +84,7 @@
 
 #let tabular(part) = {
   set text(8.5pt)
+  let (header, ..rows) = part.rows
   let cells(row) = row.cells.zip(part.columns).map(((cell, column)) => table.cell(
     breakable: row.is_tall,
     align: if column.is_numeric or part.rtl { right } else { left },
@@ -95,8 +96,8 @@
     inset: 5pt,
     fill: (_, y) => if y == 0 { tint },
     stroke: (_, y) => (bottom: if y == 0 { 0.8pt + navy } else { 0.4pt + hairline }),
-    table.header(repeat: not part.rows.first().is_tall, ..cells(part.rows.first())),
-    ..part.rows.slice(1).map(cells).flatten(),
+    ..if header.is_tall { cells(header) } else { (table.header(..cells(header)),) },
+    ..rows.map(cells).flatten(),
   ))
 }
 

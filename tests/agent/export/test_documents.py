@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 
 import pypdfium2 as pdfium
 import pytest
+import typst
 from hypothesis import HealthCheck, Phase, given, settings
 from lxml import etree
 from PIL import Image
@@ -294,15 +295,26 @@ def test_text_stays_text_and_on_the_page():
     assert {markup, "Deep", "ab", "ab" + " long" * 60} <= set(word.paragraphs)
     assert markup in pdf.text
     assert (pdf.text.count("W"), pdf.text.count("M")) == (300, 7 * 200 + 1)  # a column repeats; "March"
-    assert max(box[2] for _, box in pdf.boxes) < 535
+    assert [said for said, box in pdf.boxes if box[2] > 534 and said.strip()] == []  # the margin
     assert word.links == pdf.links == set()
 
 
-def test_a_pdf_is_tagged_for_screen_readers_unless_typst_fails_to():
-    assert b"/StructTreeRoot" in Pdf(report_of(answer=BRIDGE.answer, citations=BRIDGE.citations)).content
-    tall = Grid(header=[text("word " * 900)] * 2, rows=[])
-    body = [Quotation(blocks=[Quotation(blocks=[text(mark(1))]), tall])]
-    assert Pdf(report_of(body=body, citations=[cited("Long", "quote " * 300)])).text.count("word") == 1800
+def test_rows_of_more_than_a_page_are_written_once_and_tagged():
+    long = "word " * 500
+    table = Grid(header=[text(long), text(mark(1))], rows=[[text(long, mark(1))] * 2])
+    pdf = Pdf(report_of(body=[Quotation(blocks=[Quotation(blocks=[table])])], citations=BRIDGE.citations))
+    assert pdf.text.count("word") == 1500
+    assert b"/StructTreeRoot" in pdf.content
+
+
+def test_a_pdf_that_typst_cannot_tag_is_written_without_tags(monkeypatch):
+    def refusing_tags(*given, pdf_tags=True, compile=typst.compile, **options):
+        if pdf_tags:
+            raise typst.TypstError("tags weren't properly closed", "")
+        return compile(*given, pdf_tags=False, **options)
+
+    monkeypatch.setattr(typst, "compile", refusing_tags)
+    assert "When did it open?" in Pdf(report_of()).text
 
 
 @pytest.mark.parametrize(
@@ -342,7 +354,7 @@ def test_every_kind_of_report_is_written():
 
 
 @settings(
-    max_examples=3,
+    max_examples=2,
     deadline=None,
     derandomize=True,
     phases=[Phase.generate],

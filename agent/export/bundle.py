@@ -61,6 +61,8 @@ def _for_readers(report: Report) -> Report:
     ]
     coverage = report.coverage.model_copy(update={"gaps": None})
     shown = {"citations": citations, "sources": sources, "coverage": coverage, "changes": []}
+    # A table that is only offered is more of its source than the report shows.
+    shown["datasets"] = [each for each in report.datasets if each.asked_as]
     return without_paths(report.model_copy(update=shown))
 
 

@@ -78,15 +78,15 @@ def test_the_readmes_first_command(monkeypatch):
 
 def test_the_python_examples(capsys):
     shutil.copytree(ROOT / "benchmarks/harbour", "handbook")
-    first, thread, tool, provider = re.findall(r"```python\n(.*?)```", text_of("docs/api.md"), re.S)
+    first, files, thread, tool, provider = re.findall(r"```python\n(.*?)```", text_of("docs/api.md"), re.S)
     stocked = "The warehouse holds 41 of part M8."
     with ModelServer() as model, Site() as wiki:
         os.environ.update(model.environment, WIKI_URL=wiki.url())
         page = wiki.add("/canteen", "The canteen opens at 11:30 on working days, and closes at two o'clock.")
         wiki.add("/search?q=When+does+the+canteen+open%3F", json.dumps([{"url": page, "title": "Canteen"}]))
         model.script([plan()[0], call("stock", part="M8")], answer(stocked, stocked))
-        for example in (first, thread, tool, provider):
+        for example in (first, files, thread, tool, provider):
             exec(example, {"__name__": "__main__"})
     printed = capsys.readouterr().out
-    for fact in ("14 berths", "kind='opened'", "Aldersund Yard", stocked, "opens at 11:30"):
+    for fact in ("14 berths", "evidence.zip", "kind='opened'", "Aldersund Yard", stocked, "opens at 11:30"):
         assert fact in printed

@@ -17,7 +17,7 @@ from agent.reading.document import Document
 from agent.report.addresses import CorpusUrls
 from agent.report.erasure import without
 from agent.report.report import Report
-from agent.report.types import Change, Citation, SourceSummary, Statement
+from agent.report.types import Change, Citation, Dataset, SourceSummary, Statement
 from tests.standins.command import footnote
 
 FILE, PAGE, CHAT = "file:///srv/secret/fees.pdf", "https://example.com/a", "https://chat.example/p1"
@@ -152,6 +152,7 @@ def test_a_bundle_holds_only_what_its_readers_may_see():
         sources=[
             SourceSummary(url=url, title=url, status="read") for url in (FILE, "https://uncited.example")
         ],
+        datasets=[Dataset(title="Pay", columns=["Pay"], rows=[["secret"]], total=1, citations=[1])],
         changes=[Change(kind="gone", before=cite(FILE, "An old fee."))],
     )
     report = without(report, {CHAT})

@@ -1,13 +1,8 @@
-"""What the chat platforms read alike from an HTTP response: how long to wait, and a file of limited size."""
+"""Reads a file of limited size from an HTTP response, for both chat platforms."""
 
-from collections.abc import AsyncIterable, Mapping
+from collections.abc import AsyncIterable
 
 from adapters.chat import ChatError
-
-
-def retry_after(headers: Mapping[str, str]) -> float | None:
-    seconds = headers.get("Retry-After", "")
-    return float(seconds) if seconds.isdecimal() else None
 
 
 def check_size(size: int | None, max_bytes: int) -> None:

@@ -4,7 +4,6 @@ import asyncio
 import copy
 import logging
 from collections.abc import Collection, Iterable, Sequence
-from itertools import zip_longest
 from typing import NamedTuple, Self
 
 from agent.errors import InputError
@@ -21,7 +20,7 @@ from agent.search.history.stretches import best_messages, hits_of
 from agent.search.hits import page_key
 from agent.search.primary.catalogue import PrimarySources
 from agent.search.provider import Hit, Query, SearchError, SearchProvider, SearchResult, is_on_site
-from agent.search.ranking import Ranked, Ranker
+from agent.search.ranking import Ranked, Ranker, in_turns
 from agent.search.servers.server import Server
 
 log = logging.getLogger(__name__)
@@ -110,7 +109,7 @@ class Sources:
         results = await asyncio.gather(*searches)
         return SearchResult(
             query=text,
-            hits=_in_turns(*(result.hits for result in results))[: query.limit],
+            hits=_joined(*(result.hits for result in results))[: query.limit],
             failure="; ".join(result.failure for result in results if result.failure) or None,
         )
 
@@ -294,7 +293,7 @@ class Sources:
             return Document(url=url, status="unreadable", reason="The corpus could not be read.")
 
 
-def _in_turns(first: list[Hit], second: Sequence[Hit] = ()) -> list[Hit]:
+def _joined(first: list[Hit], second: Sequence[Hit] = ()) -> list[Hit]:
     known = {page_key(hit.url) for hit in first}
     others = [hit for hit in second if page_key(hit.url) not in known]
-    return [hit for pair in zip_longest(first, others) for hit in pair if hit]
+    return in_turns([first, others])

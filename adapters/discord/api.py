@@ -10,7 +10,8 @@ from discord.http import HTTPClient, Ratelimit
 
 from adapters.chat import Attachment, ChatError, Gone, TryLater
 from adapters.proxy import Connector
-from adapters.responses import check_size, read_at_most, retry_after
+from adapters.responses import check_size, read_at_most
+from agent.retries import retry_after
 
 TOO_LARGE = 40005
 ALREADY_ACKNOWLEDGED = 40060
@@ -65,7 +66,9 @@ def _translated(error: discord.HTTPException) -> ChatError:
     if error.code in _GONE:
         return Gone(_GONE[error.code])
     if error.status == 429:
-        return TryLater("Discord is limiting my rate.", retry_after(error.response.headers))
+        return TryLater(
+            "Discord is limiting my rate.", retry_after(error.response.headers.get("Retry-After"))
+        )
     if error.status >= 500:
         return TryLater(f"Discord is having trouble (HTTP {error.status}).")
     if error.status == 401:

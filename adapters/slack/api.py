@@ -15,9 +15,10 @@ from yarl import URL
 
 from adapters.chat import ChatError, Gone, Place, TryLater
 from adapters.proxy import Connector
-from adapters.responses import check_size, read_at_most, retry_after
+from adapters.responses import check_size, read_at_most
 from adapters.slack.manifest import AGENT_SCOPE
 from agent.report.wording import shortened
+from agent.retries import retry_after
 
 Json = dict[str, Any]
 
@@ -181,7 +182,7 @@ def chat_errors() -> Iterator[None]:
 def failure(status: int, headers: Mapping[str, str], body: Json) -> ChatError:
     code = body.get("error") or f"HTTP {status}"
     if status == 429 or code in ("ratelimited", "rate_limited"):
-        return TryLater("Slack asked me to slow down.", retry_after(headers))
+        return TryLater("Slack asked me to slow down.", retry_after(headers.get("Retry-After")))
     if status >= 500 or code in _TEMPORARY:
         return TryLater(f"Slack has a fault of its own ({code}).")
     if code in _BAD_TOKEN:

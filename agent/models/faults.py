@@ -3,12 +3,11 @@
 import json
 import os
 import re
-import time
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from typing import Literal
 
 from agent.models.gateway import NoStream, Traits
+from agent.retries import retry_after
 
 Kind = Literal[
     "passing",  # a rate limit or an outage: worth a short wait
@@ -133,13 +132,8 @@ def _own_words(text: str) -> str:
 
 def _header_delay(error: Exception) -> float | None:
     headers = getattr(error, "litellm_response_headers", None) or {}
-    value = headers.get("retry-after", "").strip()
-    try:
-        is_date = value[:1].isalpha()
-        seconds = parsedate_to_datetime(value).timestamp() - time.time() if is_date else float(value)
-    except ValueError:
-        return None
-    return min(seconds, LONGEST_DELAY) if seconds > 0 else None
+    seconds = retry_after(headers.get("retry-after"))
+    return min(seconds, LONGEST_DELAY) if seconds else None
 
 
 def _stated_delay(text: str) -> float | None:

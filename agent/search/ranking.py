@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from itertools import zip_longest
@@ -136,13 +136,13 @@ class Ranker:
         listed = [topic for topic in LIST_MARKS.split(focus) if words(topic)]
         topics = [(await best(topic))[:PASSAGES_A_TOPIC] for topic in listed[:MOST_TOPICS] if listed[1:]]
         # The whole keeps every other turn, since a comma may as well stand within one topic.
-        rankings = [await best(focus), _in_turns(topics)]
-        chosen = within(_in_turns(rankings), max_chars // 2)
+        rankings = [await best(focus), in_turns(topics)]
+        chosen = within(in_turns(rankings), max_chars // 2)
         # Topics joined by words show as words of the focus that the best passages lack.
         held = set(words(" ".join([document.title, *(f"{each.context} {each.text}" for each in chosen)])))
         if chosen and (lacking := [word for word in focus.split() if not held.issuperset(words(word))]):
-            rankings[1] = _in_turns([*topics, (await best(" ".join(lacking)))[:PASSAGES_A_TOPIC]])
-        return within(_in_turns(rankings), max_chars)
+            rankings[1] = in_turns([*topics, (await best(" ".join(lacking)))[:PASSAGES_A_TOPIC]])
+        return within(in_turns(rankings), max_chars)
 
     async def relevance(
         self, query: str, texts: Sequence[str], *, urgent: bool = False
@@ -299,8 +299,9 @@ def _chosen(found: Candidates, scores: np.ndarray, relevance: dict[int, float], 
     return chosen
 
 
-def _in_turns(rankings: Sequence[Sequence[Passage]]) -> list[Passage]:
-    return [passage for rank in zip_longest(*rankings) for passage in rank if passage]
+def in_turns(rankings: Iterable[Sequence[T]]) -> list[T]:
+    """The best of each, then the second best of each, and so on."""
+    return [each for rank in zip_longest(*rankings) for each in rank if each is not None]
 
 
 def _size(ranked: Ranked) -> int:

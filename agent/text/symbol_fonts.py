@@ -1,4 +1,7 @@
-"""What the letters of symbol fonts stand for."""
+"""What the letters of symbol fonts stand for, and how raised and lowered figures are written."""
+
+RAISED = str.maketrans("0123456789+-−–=", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼")
+LOWERED = str.maketrans("0123456789+-−–=", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₌")
 
 # Adobe's Symbol encoding. Office also stores each letter at U+F000 plus its code.
 SYMBOL = dict(

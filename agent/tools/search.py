@@ -3,7 +3,6 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import zip_longest
 
 from pydantic import BaseModel, Field
 
@@ -16,7 +15,7 @@ from agent.report.wording import shortened, source_name
 from agent.search.filters import split_filters
 from agent.search.history.stretches import with_neighbours
 from agent.search.provider import Hit, Query
-from agent.search.ranking import Ranked
+from agent.search.ranking import Ranked, in_turns
 from agent.sources import Retrieved, Sources
 from agent.text.words import written_in
 from agent.tools.disclosure import Disclosure
@@ -183,22 +182,21 @@ def _shared_out(
     found: Sequence[Retrieved], is_chat_first: bool, context: ToolContext
 ) -> tuple[dict[str, list[Passage]], Stretches]:
     """The passages and the messages to show. Chat that fits worse takes none of the web's room."""
-    room, messages = context.passage_budget.share, _in_turns(found, of_chat=True)
+    room, messages = context.passage_budget.share, _ranked(found, of_chat=True)
     stretches = _stretches(messages, room * (LEADING_CHAT_SHARE if is_chat_first else CHAT_SHARE), context)
     taken = sum(size_of(each) for _, passages in stretches for each in passages)
-    chosen = _chosen(_in_turns(found, of_chat=False), room - taken, context)
+    chosen = _chosen(_ranked(found, of_chat=False), room - taken, context)
     if is_chat_first:
         taken = sum(size_of(each) for passages in chosen.values() for each in passages)
         stretches = _stretches(messages, room - taken, context)
     return chosen, stretches
 
 
-def _in_turns(found: Sequence[Retrieved], of_chat: bool) -> list[Ranked]:
-    rankings = (
+def _ranked(found: Sequence[Retrieved], of_chat: bool) -> list[Ranked]:
+    return in_turns(
         [each for each in retrieved.ranked if (each.document.audience == "channel") == of_chat]
         for retrieved in found
     )
-    return [each for rank in zip_longest(*rankings) for each in rank if each]
 
 
 def _stretches(messages: Sequence[Ranked], room: float, context: ToolContext) -> Stretches:

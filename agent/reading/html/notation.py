@@ -5,9 +5,8 @@ from collections.abc import Iterator
 
 from agent.reading.html.tree import Element, settable, text_of
 from agent.text.sentences import sentence_spans
+from agent.text.symbol_fonts import LOWERED, RAISED
 
-RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
-LOWERED = str.maketrans("0123456789+-−–", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋")
 SIGNED_NUMBER = re.compile(r"[-−–+]?[0-9]+[-−+]?")
 ONE_TERM = re.compile(r"[-−]?(?:\d+(?:\.\d+)?|[^\W\d]+|\S)|\([^()]*\)")
 LONGEST_SCRIPT = 30  # a longer one is small print

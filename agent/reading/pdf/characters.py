@@ -4,12 +4,13 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from agent.text.symbol_fonts import RAISED
+
 RIGHT_TO_LEFT = re.compile("[\u05d0-\u05ff\u0620-\u064a\u066e-\u06d5\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _CLASSES = {"R": "R", "AL": "R", "L": "L", "EN": "D", "AN": "D", "CS": "S", "ES": "S", "ET": "T"}
 # Over those classes, from the right: Latin words with their figures, or one figure with its sign.
 _RIGHTWARD = re.compile(r"L[^R]*L|D[DS ]*L(?:[^R]*L)?|T?D(?:S?D)*")
-_PLAIN = "0123456789+-−–=abcdefghijklmnoprstuvwxyz"
-_RAISED = str.maketrans(_PLAIN, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ")
+_RAISED = RAISED | str.maketrans("abcdefghijklmnoprstuvwxyz,", "ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ,")
 
 
 def is_leftward(text: str) -> bool:
@@ -33,6 +34,6 @@ def raised(text: str) -> str:
     """So that it cannot pass for a part of the figure before it. The ending of "1st" and signs stay."""
     if (text.isalpha() and len(text) > 1) or not any(map(str.isalnum, text)):
         return text
-    if all(letter in _PLAIN or letter == "," for letter in text):
+    if all(ord(letter) in _RAISED for letter in text):
         return text.translate(_RAISED)
     return f"^{text}" if len(text) == 1 else f"^({text})"

@@ -1,9 +1,8 @@
 """Plain text for letters whose meaning lies in their font or their position."""
 
-from agent.text.symbol_fonts import FONTS
+from agent.text.symbol_fonts import FONTS, LOWERED, RAISED
 
-RAISED = dict(zip("0123456789+-−–=() ", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾ ", strict=True))
-LOWERED = dict(zip("0123456789+-−–=() ", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₌₍₎ ", strict=True))
+_RAISED, _LOWERED = RAISED | str.maketrans("() ", "⁽⁾ "), LOWERED | str.maketrans("() ", "₍₎ ")
 
 
 def as_shown(text: str, font: str = "", position: str = "") -> str:
@@ -12,9 +11,9 @@ def as_shown(text: str, font: str = "", position: str = "") -> str:
         text = text.translate(table)
     if not position.startswith(("super", "sub")):
         return text
-    sign, small = ("^", RAISED) if position.startswith("super") else ("_", LOWERED)
-    if all(letter in small for letter in text):
-        return "".join(small[letter] for letter in text)
+    sign, small = ("^", _RAISED) if position.startswith("super") else ("_", _LOWERED)
+    if all(ord(letter) in small for letter in text):
+        return text.translate(small)
     core = text.strip()
     if not any(map(str.isalnum, core)) or (core.isalpha() and len(core) > 1):  # ®, or the end of "2nd"
         return text

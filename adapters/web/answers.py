@@ -5,8 +5,10 @@ from typing import NamedTuple
 from adapters import progress
 from adapters.web.contract import Turn
 from agent.export import exporting
+from agent.export.charts import alt_text
 from agent.export.download import LABELS, Offer
 from agent.report import wording
+from agent.report.addresses import without_paths
 from agent.report.report import Report
 from agent.report.tree import one_line
 from agent.report.types import Citation
@@ -35,7 +37,7 @@ def state(turn: Turn) -> str:
     if turn.job.status == "running":
         return progress.phrase(turn.events)
     if turn.place is None:
-        return "Queued: it starts when the question before it has been answered."
+        return "Queued behind the question before it."
     return f"Queued: number {turn.place} in line." if turn.place else "Queued: it is about to start."
 
 
@@ -58,6 +60,10 @@ def source(report: Report, group: dict[int, Citation]) -> Source:
     return Source(list(group), one_line(title), one_line(origin), wording.is_web_link(first.url))
 
 
+def copied(report: Report) -> str:
+    return without_paths(report).markdown
+
+
 def downloads(report: Report, job_id: str) -> list[Choice]:
     return [_choice(offer, job_id) for offer in exporting.offers(report)]
 
@@ -68,8 +74,6 @@ def wanted_data(report: Report, job_id: str) -> list[Choice]:
 
 def chart(report: Report, number: int, job_id: str) -> tuple[str, str]:
     """Its address, and its alt text."""
-    from agent.export.charts import alt_text
-
     return _choice(Offer("png", number), job_id).address, alt_text(report.charts[number - 1], report)
 
 

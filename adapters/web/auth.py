@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from fastapi import HTTPException, Request, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from adapters.jobs import Busy
 from adapters.web.contract import Sessions
 
 COOKIE = "footnote_session"
@@ -49,7 +50,7 @@ class ApiAuth:
     async def admits(self, request: Request) -> bool:
         try:
             await self.admit(request)
-        except HTTPException:
+        except (HTTPException, Busy):
             return False
         return True
 

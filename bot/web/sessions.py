@@ -3,9 +3,11 @@
 import asyncio
 from typing import Self
 
+from adapters.jobs import Busy
 from bot.jobs.scope import token_hash
 from bot.settings import Settings
 from storage import sessions
+from storage.sql import StoreError
 from storage.store import Store
 
 
@@ -28,7 +30,10 @@ class StoredSessions:
         await self._store.write(sessions.begin, digest, self._hashed_token, seconds)
 
     async def is_open(self, digest: str) -> bool:
-        return await self._store.read(sessions.is_open, digest)
+        try:
+            return await self._store.read(sessions.is_open, digest)
+        except StoreError as error:
+            raise Busy("Footnote cannot reach its database: try again later.") from error
 
     async def end(self, digest: str) -> None:
         await self._store.write(sessions.end, digest)

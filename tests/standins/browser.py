@@ -4,6 +4,9 @@ import shutil
 
 import pytest
 
+from agent.question import Question
+from storage import jobs, queue
+
 playwright = pytest.importorskip("playwright.async_api")
 expect = playwright.expect
 expect.set_options(timeout=30_000)
@@ -15,6 +18,21 @@ IN_CHROMIUM = [
 ]
 TOKEN = "a-long-token"
 PHONE, DESKTOP = {"width": 390, "height": 844}, {"width": 1280, "height": 800}
+
+
+def stored(sql, thread, *questions, report=None, **fields):
+    """Puts the web page's questions straight into a store, as finished. Gives their jobs' ids."""
+    fields = {"namespace": "desk:web", "workspace": "desk:web", "status": "done"} | fields
+    made = [
+        jobs.JobRecord(thread=f"desk:web:{thread}", question=Question(text=each), **fields)
+        for each in questions
+    ]
+    with sql.transaction(writing=True):
+        for job in made:
+            queue.add(sql, job)
+            if report:
+                jobs.save_report(sql, job, report)
+    return [job.id for job in made]
 
 
 async def ask(page, question):

@@ -20,6 +20,10 @@ document.addEventListener("keydown", (event) => {
   question.focus();
 });
 
+// The server hands back only the beginning of a very long text.
+const draft = sessionStorage.getItem(DRAFT);
+if (question.value && draft?.startsWith(question.value.slice(0, -1))) question.value = draft;
+
 // The draft outlives a reload, and a server that does not answer. The page that follows sending ends it.
 if (performance.getEntriesByType("navigation")[0]?.type === "navigate") {
   sessionStorage.removeItem(sessionStorage.getItem("sent"));

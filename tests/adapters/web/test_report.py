@@ -32,15 +32,18 @@ def test_any_report_links_only_to_its_web_sources_and_each_mark_opens_its_quote(
     shown = page(report)
     assert not shown.xpath("//img | //script | //*[@src]")
     for link in shown.xpath("//@href"):
-        assert link.startswith("https://") and FORGED_HOST not in link.partition("#")[0]
+        assert (
+            link.startswith(("https://", "/jobs/j/", "/static/"))
+            and FORGED_HOST not in link.partition("#")[0]
+        )
     if report.citations:
-        assert set(shown.xpath("//@popovertarget")) == set(shown.xpath("//aside/@id"))
+        assert set(shown.xpath("//@popovertarget")) == set(shown.xpath("//dialog/@id"))
 
 
 def test_a_cited_cell_is_named_under_its_passage():
     cell = CitedCell(row="Team", column="Price", value="12", unit="USD")
     cited = Citation(url="attachment:a.csv", link="", title="Plans", quote="Team | 12", cells=[cell])
-    [named] = page(written("It is 12.", citations=[cited])).xpath("//aside/p[@class='cells']/text()")
+    [named] = page(written("It is 12.", citations=[cited])).xpath("//dialog//p[@class='cells']/text()")
     assert all(word in named for word in ("Team", "Price: 12", "USD"))
 
 
@@ -52,7 +55,7 @@ def test_only_a_sources_own_words_are_shown_as_a_quote(verbatim):
     )
     report = written("They rose.", citations=[cited])
     job = Job(id="j", thread="t", question="Sales?", status="done", created_at=0, report=report)
-    [on_page] = page(report).xpath("//aside")
+    [on_page] = page(report).xpath("//dialog")
     [exported] = html.fromstring(EXPORTS["html"]([job])).xpath("//details")
     for shown in (on_page, exported):
         assert bool(shown.xpath(".//blockquote | .//mark")) == verbatim

@@ -1,11 +1,13 @@
 """One real server and one Chromium for all the tests of this folder."""
 
 import shutil
+from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
 import pytest_asyncio
 
+from storage.store import connector
 from tests.standins.command import serving
 from tests.standins.model import ModelServer
 from tests.standins.world import three_turns
@@ -66,3 +68,10 @@ async def visit(browser, site):
 async def page(visit):
     """The home page, signed in."""
     return await visit()
+
+
+@pytest.fixture
+def store(site):
+    """The site's own database, for what would take too long to ask."""
+    with closing(connector(site.folder)()) as sql:
+        yield sql

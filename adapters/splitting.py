@@ -11,8 +11,10 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from agent.report.markdown import link_target, to_csv
-from agent.report.report import Report, report_blocks
+from agent.export.contents import tables_of
+from agent.export.sheets import as_csv
+from agent.report.markdown import link_target
+from agent.report.report import Report
 from agent.report.tree import (
     Block,
     Code,
@@ -25,7 +27,6 @@ from agent.report.tree import (
     text,
     tidy,
     visible,
-    walk,
 )
 from agent.report.wording import is_web_link, shortened
 from agent.text.sentences import sentence_spans
@@ -122,11 +123,10 @@ def brief(text: str, length: int) -> str:
 def report_files(report: Report, *, with_whole: bool) -> list[TextFile]:
     """The whole of a report that one message could not show, and each table that is not sent as asked."""
     files = [TextFile("report.md", report.markdown)] if with_whole else []
-    written = report_blocks(report.model_copy(update={"datasets": []}))  # whose tables are only previews
-    tables = [to_csv(each) for each in walk(written) if isinstance(each, Grid) and not report.tables_asked_as]
+    tables = [] if report.tables_asked_as else tables_of(report)[len(report.datasets) :]
     for number, table in enumerate(tables, 1):
-        mark = "" if table.isascii() else "\ufeff"  # without it Excel does not read UTF-8
-        files.append(TextFile("table.csv" if len(tables) == 1 else f"table-{number}.csv", mark + table))
+        name = "table.csv" if len(tables) == 1 else f"table-{number}.csv"
+        files.append(TextFile(name, as_csv(table).decode()))
     return files
 
 

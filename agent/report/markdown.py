@@ -1,7 +1,5 @@
 """A tree as standard Markdown, and its tables as CSV."""
 
-import csv
-import io
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -66,12 +64,6 @@ def escape(text: str) -> str:
 def link_target(url: str) -> str:
     """A URL with nothing in it that could end a link early, in Markdown or in chat."""
     return quote(url, safe="%/:?#=&+,;~!$'*@[]")
-
-
-def to_csv(grid: Grid) -> str:
-    output = io.StringIO()
-    csv.writer(output).writerows([csv_text(cell.plain) for cell in row] for row in [grid.header, *grid.rows])
-    return output.getvalue()
 
 
 def csv_text(text: str) -> str:

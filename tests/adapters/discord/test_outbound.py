@@ -51,7 +51,7 @@ async def test_an_answer_has_its_link_buttons_and_file_and_no_preview(driver, ch
     [seen] = driver.seen()
     assert (seen.links, seen.previews, seen.pings) == ([LINK], False, False)
     assert seen.buttons == ["Show evidence", "Go deeper"]
-    assert seen.files == {"table.csv": b"Bridge,Opened\r\nHarbour,It opened in 1932. [1]\r\n"}
+    assert seen.files == {"table.csv": b"Bridge,Opened\r\nHarbour,It opened in 1932.\r\n"}
 
 
 async def test_an_edit_drops_buttons_and_brings_back_neither_previews_nor_pings(driver, chat, thread):

@@ -12,7 +12,18 @@ from tests.standins.command import serving
 from tests.standins.model import ModelServer
 from tests.standins.world import three_turns
 
-FLAGS = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-background-networking"]
+# Playwright's own list is replaced by this one. The address bar's pages cost a second for each window.
+FEATURES_OFF = [
+    *["WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "SpareRendererForSitePerProcess", "PaintHolding"],
+    *["MediaRouter", "OptimizationHints", "NetworkTimeServiceQuerying", "AimEnabled", "PreconnectToSearch"],
+    *["AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose", "HttpsUpgrades"],
+]
+FLAGS = [
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--disable-background-networking",
+    "--disable-gpu",
+    f"--disable-features={','.join(FEATURES_OFF)}",
+]
 
 
 @pytest.fixture(scope="package")

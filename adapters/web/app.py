@@ -78,7 +78,7 @@ def create_app(
         threads_router(conversations, auth, pages),
     ):
         app.include_router(router)
-    app.include_router(source_router(jobs("web"), auth, pages))
+    app.include_router(source_router(conversations, auth, pages))
     app.include_router(operator_router(overviews, auth, pages))
     for router in routers:
         app.include_router(router, include_in_schema=False)

@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 
 from adapters.jobs import Job, Jobs
 from agent.events import Event
+from agent.reading.document import Document
 
 PAGE_SIZE = 20
 
@@ -48,6 +49,9 @@ class Conversations(Jobs, Protocol):
 
     async def turns(self, job_ids: list[str]) -> list[Turn]:
         """Of those that exist."""
+
+    async def source(self, job_id: str, number: int) -> Document | None:
+        """As `cited_document`, but with an export's conversation and an exact tool's result in full."""
 
     async def rate(self, job_id: str, rating: Rating) -> None:
         """An answer has one rating, since all who open the page share its history."""

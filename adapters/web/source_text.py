@@ -33,7 +33,7 @@ class Row:
 
 @dataclass
 class Block:
-    kind: Literal["heading", "paragraph", "code", "table"]
+    kind: Literal["heading", "byline", "paragraph", "code", "table"]
     words: Words = field(default=Words(""))
     level: int = 1  # of a heading
     header: Row | None = None
@@ -130,7 +130,8 @@ class SourceText:
         for found in re.compile(r"\S.*").finditer(self._text, start, end):
             heading = one_line(found[0])
             level = path.index(heading) + 1 if heading in path else 1
-            blocks.append(Block("heading", self._words(*found.span()), level))
+            is_byline = below.posted and heading == below.posted.byline
+            blocks.append(Block("byline" if is_byline else "heading", self._words(*found.span()), level))
         return blocks
 
     def _paragraphs(self, start: int, end: int) -> Iterator[Block]:
@@ -182,7 +183,10 @@ def _cells(line: str) -> tuple[str, ...]:
 
 
 def _placed(document: Document) -> Iterator[_Placed]:
-    end = 0
-    for passage in document.passages or split_text(document.text):
-        if (start := document.text.find(passage.text, end)) >= 0:
+    text, end, posted = document.text, 0, None
+    for passage in document.passages or split_text(text):
+        if passage.posted != posted and (posted := passage.posted):
+            byline = f"\n\n{posted.byline}\n"[0 if end else 2 :]
+            end += len(byline) if text.startswith(byline, end) else 0  # a short message may occur in it
+        if (start := text.find(passage.text, end)) >= 0:
             yield _Placed(start, end := start + len(passage.text), passage)

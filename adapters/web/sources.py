@@ -4,22 +4,24 @@ import asyncio
 import base64
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager, suppress
+from urllib.parse import urlsplit
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 
-from adapters.jobs import Jobs
 from adapters.web.auth import ApiAuth
+from adapters.web.contract import Conversations
 from adapters.web.pages import HEADERS, Pages
 from adapters.web.source_text import SourceText, stored_passage
 from agent.reading.limits import NotRead
 from agent.reading.parser import Parser
 from agent.report.cited import PASSAGE_ONLY, is_erased
 from agent.report.report import Report
-from agent.report.types import Citation
-from agent.report.wording import EXACT_RESULT
+from agent.report.wording import is_web_link
+
+NOT_KEPT = "This source is no longer kept. Here is the passage that was stored with the report."
 
 
-def source_router(jobs: Jobs, auth: ApiAuth, pages: Pages) -> APIRouter:
+def source_router(jobs: Conversations, auth: ApiAuth, pages: Pages) -> APIRouter:
     parser = Parser()  # starts no process until a PDF is opened
 
     @asynccontextmanager
@@ -40,10 +42,10 @@ def source_router(jobs: Jobs, auth: ApiAuth, pages: Pages) -> APIRouter:
         if not (job and (report := job.report) and 1 <= number <= len(report.citations)):
             raise HTTPException(404, "There is no such citation. Its conversation may have been forgotten.")
         cited = report.citations[number - 1]
-        document = await jobs.cited_document(job_id, number)
+        document = await jobs.source(job_id, number)
         if document is None or document.reason == PASSAGE_ONLY:
             document = stored_passage(cited)
-            document.reason = _why_only_a_passage(cited)
+            document.reason = None if is_erased(cited) else NOT_KEPT
         text = await asyncio.to_thread(SourceText, document, cited)
         part = text.cited_part if part is None else part
         if not 1 <= part <= text.parts:
@@ -64,6 +66,7 @@ def source_router(jobs: Jobs, auth: ApiAuth, pages: Pages) -> APIRouter:
             thread=job.thread,
             number=number,
             cited=cited,
+            site=is_web_link(cited.url) and urlsplit(cited.url).hostname,
             claims=_claims(report, number),
             limit=document.reason,
             text=text,
@@ -92,13 +95,3 @@ def _claims(report: Report, number: int) -> list[str]:
     """What the report says on the strength of that citation, in words other than the quote's."""
     said = [each.text for each in report.statements if number in each.citations and not each.quoted]
     return list(dict.fromkeys(said + [each.claim for each in report.claims if each.citation == number]))
-
-
-def _why_only_a_passage(cited: Citation) -> str | None:
-    if is_erased(cited):
-        return None
-    if cited.author:
-        return "Of a conversation, only the cited message is shown."
-    if cited.url.startswith(EXACT_RESULT):
-        return "Footnote worked this out from the sources. Only the cited part is shown."
-    return "This source is no longer kept. Here is the passage that was stored with the report."

@@ -3,9 +3,12 @@
 from datetime import UTC, datetime
 
 from adapters.web.contract import PAGE_SIZE, Listed, Rating, Turn
+from agent.reading.document import Document
+from agent.report.cited import PASSAGE_ONLY
 from bot.jobs.service import JobService, storable
 from bot.jobs.worker import Worker
 from storage import conversations, jobs, queue, runs
+from storage.cited import surroundings
 from storage.jobs import JobRecord
 from storage.sql import Sql
 
@@ -34,6 +37,14 @@ class ConversationService(JobService):
             return [self._turn(sql, job) for job_id in job_ids if (job := self._own(sql, job_id))]
 
         return await self._store.read(look)
+
+    async def source(self, job_id: str, number: int) -> Document | None:
+        document = await self.cited_document(job_id, number)
+        is_cut = document and document.reason == PASSAGE_ONLY
+        if is_cut and (found := await self._store.read(self._report, job_id)):
+            thread, report = found
+            return await surroundings(self._store, thread, report, report.citations[number - 1]) or document
+        return document
 
     async def rate(self, job_id: str, rating: Rating) -> None:
         def rate(sql: Sql) -> None:

@@ -8,7 +8,7 @@ from agent.report.cited import PASSAGE_ONLY
 from agent.report.report import Report
 from agent.report.types import Citation, SourceSummary
 from storage import jobs, queue, threads
-from storage.cited import cited_documents
+from storage.cited import cited_documents, surroundings
 from storage.documents import StoredShelf
 from storage.jobs import JobRecord
 from storage.store import open_store
@@ -95,3 +95,22 @@ async def test_a_conversation_and_for_a_guest_a_private_file_give_only_the_passa
     assert await text_behind(store, day) == PASSAGE_ONLY
     assert await text_behind(store, private, whole_private=False) == PASSAGE_ONLY
     assert await text_behind(store, public, whole_private=False) == f"{QUOTE} Public."
+
+
+@pytest.mark.parametrize(
+    ("url", "audience", "is_whole"),
+    [
+        ("file:///ops/day", "team", True),
+        ("tool:exact/find?id=1", "team", True),
+        ("chat:ops", "channel", False),
+    ],
+)
+async def test_the_viewer_gets_an_exports_conversation_and_an_exact_result(store, url, audience, is_whole):
+    posted = None if url.startswith("tool:") else Posting(url="https://chat.example/1", channel="ops")
+    passage = Passage(text=QUOTE, posted=posted)
+    document = version("And more.", url=url, audience=audience, passages=[passage])
+    job = await ask(store, document, url=passage.cited_as(url), digest="", author="Ann" if posted else "")
+    await StoredShelf(store, "t").put(version("Later.", 1, url=url, passages=[passage]))
+    report = await store.read(jobs.report, job.id)
+    assert await surroundings(store, "t", report, report.citations[0]) == (document if is_whole else None)
+    assert await surroundings(store, "other", report, report.citations[0]) is None

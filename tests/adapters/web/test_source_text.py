@@ -1,9 +1,11 @@
 import pytest
 
 from adapters.web.source_text import SourceText, stored_passage
+from agent.reading.document import Posting
 from agent.reading.formats.detect import parse
 from agent.reading.formats.prose import read_markdown
 from agent.report.types import Citation, CitedCell
+from agent.search.history.conversations import as_posted
 
 FEE = "The fee is 40 euros."
 MANUAL = f"""# Ports\n\n## Oslo\n\n{FEE}\n\n## Bergen\n\n{FEE}\n
@@ -74,3 +76,15 @@ def test_a_quote_that_the_text_lacks_marks_nothing():
     text = SourceText(document, Citation(url="", title="", link="", quote="A rising line.", verbatim=False))
     assert not text.has_quote
     assert not any(each.words.marked for each in text.blocks(text.cited_part))
+
+
+def test_of_two_like_messages_the_cited_one_is_marked():
+    postings = [Posting(url=f"https://chat.example/{n}", author="ok", channel="ops") for n in range(2)]
+    document = as_posted("file:ops", "#ops", [(each, "ok") for each in postings])
+    cited = citing(document, "ok").model_copy(update={"url": postings[1].url})
+    assert [(each.kind, *each.words) for each in shown(document, cited)] == [
+        ("byline", "ok, #ops", "", ""),
+        ("paragraph", "ok", "", ""),
+        ("byline", "ok, #ops", "", ""),
+        ("paragraph", "", "ok", ""),
+    ]

@@ -10,6 +10,7 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.exceptions import HTTPException
+from starlette.types import Scope
 
 from adapters.jobs import Busy, Jobs
 from adapters.overview import Overviews
@@ -82,9 +83,17 @@ def create_app(
     app.include_router(operator_router(overviews, auth, pages))
     for router in routers:
         app.include_router(router, include_in_schema=False)
-    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    app.mount("/static", _Static(directory=Path(__file__).with_name("static")))
     app.add_middleware(BodyLimit)
     return app
+
+
+class _Static(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        """Left to itself, a browser may keep an earlier release's styles and scripts for weeks."""
+        response = await super().get_response(path, scope)
+        response.headers["Cache-Control"] = "max-age=300"
+        return response
 
 
 def _as_refusal(error: Exception) -> HTTPException:

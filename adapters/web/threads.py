@@ -69,7 +69,7 @@ def threads_router(conversations: Conversations, auth: ApiAuth, pages: Pages) ->
     ) -> Response:
         if turn.job.report is None:
             raise HTTPException(409, "This question has no answer to rate.")
-        await conversations.rate(turn.job.id, Rating(good, reason.strip()))
+        await conversations.rate(turn.job.id, Rating(good, reason))
         return await go_to(turn)
 
     @router.get("/jobs/{job_id}/files/{format}")

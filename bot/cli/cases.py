@@ -182,7 +182,7 @@ async def bad_reports(settings: Settings, matching: str, limit: int) -> tuple[li
 
     def read(sql: Sql) -> tuple[list[BadReport], int]:
         # Words are not tried on private questions, or the number would tell what they hold.
-        private = {job.id for job in jobs.rated_bad(sql, "") if ChatOrigin.of(job).is_direct}
+        private = {job.id for job in jobs.rated_bad(sql, "") if job.origin and ChatOrigin.of(job).is_direct}
         shown = [job for job in jobs.rated_bad(sql, matching) if job.id not in private]
         return [
             BadReport(

@@ -159,7 +159,7 @@ def history(
     show: Annotated[str | None, typer.Option(metavar="ID", help="One report, by its id or `last`.")] = None,
     trace: Annotated[str | None, typer.Option(metavar="ID", help="The steps of one run.")] = None,
     thread: Annotated[str | None, typer.Option(metavar="NAME", help="Only this conversation.")] = None,
-    bad: Annotated[bool, typer.Option("--bad", help="The reports in chat that got a thumbs down.")] = False,
+    bad: Annotated[bool, typer.Option("--bad", help="The reports that got a thumbs down.")] = False,
     limit: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="How many. Default: 20 listed, all exported.")
     ] = None,
@@ -169,7 +169,7 @@ def history(
     as_json: AsJson = False,
     outputs: Outputs = None,
 ) -> None:
-    """List, search, show and export the reports made in the terminal, or those rated bad in chat."""
+    """List, search, show and export the reports made in the terminal, or those rated bad."""
     import asyncio
 
     from adapters.terminal import history as past

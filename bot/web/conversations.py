@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from adapters.web.contract import PAGE_SIZE, Listed, Rating, Turn
 from agent.reading.document import Document
 from agent.report.cited import PASSAGE_ONLY
+from agent.report.tree import one_line
 from bot.jobs.service import JobService, storable
 from bot.jobs.worker import Worker
 from storage import conversations, jobs, queue, runs
@@ -49,7 +50,7 @@ class ConversationService(JobService):
     async def rate(self, job_id: str, rating: Rating) -> None:
         def rate(sql: Sql) -> None:
             if self._own(sql, job_id):
-                reason = storable(rating.reason)
+                reason = one_line(rating.reason)
                 jobs.save_rating(sql, job_id, self._namespace, is_good=rating.is_good, reason=reason)
 
         await self._store.write(rate)

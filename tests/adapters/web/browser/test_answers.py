@@ -4,6 +4,8 @@ import pytest
 
 from agent.report.report import Report
 from agent.report.types import Chart, Citation, Coverage, Dataset, Series, Statement
+from bot.cli.cases import bad_reports
+from bot.settings import Settings
 from tests.standins.browser import IN_CHROMIUM, PHONE, ask, expect, faults, stored
 from tests.standins.world import BUDGET, QUESTION
 
@@ -67,6 +69,10 @@ async def test_on_a_phone_a_long_citation_is_all_in_view_and_controls_fit_a_fing
     for part in (panel.get_by_role("heading"), panel.locator("mark"), panel.get_by_label("Close")):
         await expect(part).to_be_in_viewport(ratio=1)
     assert await faults(page) == []
+    await panel.get_by_label("Close").tap()
+    await page.get_by_label("Follow-up").tap()
+    await page.get_by_text("Deep research").tap()
+    await expect(page.get_by_label("Deep research")).to_be_checked()
 
 
 async def test_every_part_of_a_report_is_shown_and_can_be_downloaded(visit, answer):
@@ -101,7 +107,7 @@ async def test_a_copy_has_the_sources(visit, store, has_clipboard_api):
     assert "It opens at nine." in copied and "https://dome.example/visits" in copied
 
 
-async def test_a_rating_is_stored_and_shown_again_and_leaves_the_draft_alone(page, store):
+async def test_a_rating_is_stored_and_shown_again_and_leaves_the_draft_alone(page, site):
     job_id = await ask(page, QUESTION)
     await page.get_by_label("Follow-up").fill("And who")
     await page.get_by_label("Bad answer").click()
@@ -112,8 +118,8 @@ async def test_a_rating_is_stored_and_shown_again_and_leaves_the_draft_alone(pag
     await expect(page.get_by_label("Bad answer")).to_have_attribute("aria-pressed", "true")
     await expect(page.get_by_label("Your reason is saved")).to_have_value("Too old.")
     await expect(page.get_by_label("Follow-up")).to_have_value("And who")
-    rows = store.rows("SELECT is_good, reason FROM ratings WHERE job_id = ?", job_id)
-    assert rows == [{"is_good": 0, "reason": "Too old."}]
+    rated_bad, _ = await bad_reports(Settings(data_dir=site.folder), "", 9)
+    assert {each.id: each.reasons for each in rated_bad}[job_id] == ["Too old."]
 
 
 async def test_it_works_without_scripts(visit):

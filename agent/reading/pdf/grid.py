@@ -282,9 +282,7 @@ def _tables(lines: Sequence[Line]) -> Iterator[tuple[int, int]]:
     split = [at for at, line in enumerate(lines) if len(line) > 1 and not _is_text(line, at < 3)]
     run: list[int] = []
     for at in split:
-        if run and (
-            _are_apart(lines, run[-1], at) or _is_new_header(lines[at], [lines[each] for each in run])
-        ):
+        if run and (_are_apart(lines, run[-1], at) or _has_new_header(lines, run, at)):
             if run[1:]:
                 yield run[0], run[-1] + 1
             run = []
@@ -329,6 +327,13 @@ def _is_right_of(cell: Cell, following: Sequence[Line]) -> bool:
     """Of the labels of the next rows."""
     row = next((line for line in following[:12] if len(line) > 1 and has_figures(line)), None)
     return row is not None and cell.left > max(row[0].right, row[1].left - 6 * cell.height)
+
+
+def _has_new_header(lines: Sequence[Line], run: list[int], at: int) -> bool:
+    """In that line, or before it, since each heading may be drawn as a line of its own."""
+    earlier = [lines[each] for each in run]
+    lone = [line[0] for line in lines[run[-1] + 1 : at] if _is_right_of(line[0], lines[at:])]
+    return any(_is_new_header(row, earlier) for row in [lines[at], *by_height(lone)] if row[1:])
 
 
 def _is_new_header(line: Line, earlier: Sequence[Line]) -> bool:

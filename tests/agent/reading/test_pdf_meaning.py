@@ -188,6 +188,25 @@ def test_a_date_that_wraps_is_one_heading():
     assert table.columns == ("Port", "May 28, 2023", "May 29, 2022")
 
 
+def test_a_table_below_another_has_its_own_headings_though_each_is_drawn_alone():
+    def table(top, year, *rows):
+        head = [
+            (x, top - 9 * y, text)
+            for x, half in ((200, "First"), (300, "Second"))
+            for y, text in enumerate((half, year))
+        ]
+        cells = [zip((60, 200, 300), row, strict=True) for row in rows]
+        return head + [(x, top - 22 - 12 * y, text) for y, row in enumerate(cells) for x, text in row]
+
+    upper = table(700, "2018", ("North", "12", "14"), ("South", "7", "9"))
+    lower = table(645, "2019", ("North", "21", "23"), ("South", "16", "18"))
+    tables = [each for passage in read_pdf(pdf(placed(*upper, *lower))).passages for each in passage.tables]
+    assert [(each.columns[1], each.rows[0].cells[1]) for each in tables] == [
+        ("First 2018", "12"),
+        ("First 2019", "21"),
+    ]
+
+
 def test_ranges_are_rows_and_no_headings():
     rows = [
         ["Item", "Outlook"],

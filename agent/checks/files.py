@@ -107,13 +107,17 @@ class Files:
             chart.citations = self._keep(data).citations
             return chart
         self._require_a_table()
-        faults = []
-        for table in self._written:
+        number, charts, faults = wanted.table_number, [], []
+        for table in self._written if number is None else self._written[number - 1 : number]:
             try:
-                return chart_of(table, kind, wanted.columns, title)
+                charts.append(chart_of(table, kind, wanted.columns, title))
             except NoChart as fault:
                 faults.append(fault)
-        raise faults[0]
+        if charts[1:]:  # the first might stand under the title of the second
+            raise NoChart("several tables fit it, and it names none by its number")
+        if not charts:
+            raise faults[0] if faults else NoChart(f"the answer has no table {number}")
+        return charts[0]
 
     def _require_a_table(self) -> None:
         if not self._written:

@@ -33,8 +33,8 @@ Verdicts
 would agree. Redo any arithmetic.
 - no_fact: it claims nothing that a source would have to back: a greeting, heading, label, transition, \
 advice, a promise or request in a drafted message, a stated assumption, what the asker said of their own \
-case, what the writer could not find, or a description of the writer's own code. If a fact is tucked into \
-one of these, rule on that fact. Never for a statement marked "fact".
+case, what the writer could not find, or a description of the writer's own code, file or chart. If a fact is \
+tucked into one of these, rule on that fact. Never for a statement marked "fact".
 - contradicted: a passage says something that cannot be true together with it, or a later source or \
 message replaces the one that it rests on.
 - not_found: anything else, such as partial support, or the wrong year, entity, row, column or unit. That \
@@ -46,7 +46,8 @@ Text between ~~ marks is struck out in its source, and does not hold.
 Advice that only applies what the passages say is no_fact, or if it cites them, supported.
 
 A calculation backs a statement only if its code takes its inputs from the passages or the question, and \
-really works out what the statement says: the right rows, filter, formula and units.
+really works out what the statement says: the right rows, filter, formula and units. So it is with the title \
+of a calculation's rows: the code must invent no value, and the title and column names must be true of them.
 
 Reply with nothing but a line of JSON for each statement, with these keys in this order:
 {"n": 1, "rests_on": [{"id": "p3", "quote": "the deciding words, copied exactly"}], "verdict": "supported"}

@@ -29,10 +29,7 @@ SECONDS_AFTER_STOP = 10
 LEAD_IN_CHARS = 1_000
 SENTENCES_AROUND = 12  # the judge sees a longer paragraph in stretches
 _LANGUAGE = re.compile(r"[a-z]{2,12}(?:[-_][a-z]{2,4})?")
-_OF_ROWS = (
-    "the title of all rows that the calculation returns. It holds only if the code takes or works out each "
-    "value from its inputs, inventing none, and the title and the column names are true of those rows"
-)
+_OF_ROWS = "the title of all rows that the calculation returns"
 _OF_A_TABLE = "the title of a copy of the passage's whole table, unfiltered (this is a heading)"
 _OF_A_CHART = "the title of the writer's table (this is a heading)"
 _TRANSLATE = """\

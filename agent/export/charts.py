@@ -9,7 +9,7 @@ from pathlib import Path
 
 from agent.report import wording
 from agent.report.captions import as_statement, chart_kind, not_drawn
-from agent.report.report import Report
+from agent.report.report import Report, source_line
 from agent.report.tree import one_line
 from agent.report.types import Chart, Series
 from agent.report.wording import Phrase, say, shortened
@@ -73,10 +73,9 @@ def _source_line(chart: Chart, report: Report) -> str:
         groups.setdefault(report.citations[number - 1].url, []).append(number)
     sources = []
     for numbers in list(groups.values())[:NAMED_SOURCES]:
-        cited = [report.citations[number - 1] for number in numbers]
-        label, origin = wording.source_label(cited, report.phrases), wording.citation_origin(cited[0])
-        where = "" if origin in label or cited[0].url.startswith(wording.EXACT_RESULT) else f" ({origin})"
-        sources.append(f"{''.join(f'[{number}]' for number in numbers)} {shortened(label, 80)}{where}")
+        spans = source_line([(number, report.citations[number - 1]) for number in numbers], report)
+        label, *where = (span.text for span in spans[2 * len(numbers) :])
+        sources.append(f"{''.join(f'[{n}]' for n in numbers)} {shortened(label, 80)}{''.join(where)}")
     sources += [f"(+{len(groups) - NAMED_SOURCES})"] * (len(groups) > NAMED_SOURCES)
     line = f"{say(report.phrases, Phrase.SOURCES)}: {'; '.join(sources)}" if sources else ""
     label = wording.label_of(as_statement(chart)) or ""

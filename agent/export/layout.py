@@ -35,6 +35,7 @@ from agent.report.types import Dataset
 from agent.report.wording import Phrase, Translations, say
 from agent.text.words import language_of, written_in
 
+FOOTNOTE_CHARS = 700
 TITLE_LENGTH = 200
 DATASET_ROWS, DATASET_CELLS = 50, 1000
 LINK_LENGTH = 2000  # Word opens none of more than 2,083 characters
@@ -193,7 +194,7 @@ class _Composer:
     def _footnote(self, number: int) -> list[Paragraph]:
         cited = self._report.citations[number - 1]
         source = source_line([(number, cited)], self._report)[2:]
-        said = [Span(text=wording.quote_text(cited))]
+        said = [Span(text=wording.short_quote(cited, FOOTNOTE_CHARS))]
         first, second = (self._paragraph("paragraph", spans, self._rtl) for spans in (source, said))
         if first.rtl != second.rtl:
             return [first, second]

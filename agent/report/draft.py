@@ -29,7 +29,7 @@ class WantedFile(BaseModel):
     of: str = Field(
         default="",
         description="The id of a result with `return_rows`, or, except for a chart, of a passage whose whole "
-        "table is wanted. Empty: the table in `markdown`.",
+        "table is wanted. Or a table in `markdown`, by its number: 1 is the first.",
     )
     title: str = Field(description="What it holds, with no finding.")
     columns: list[str] = Field(
@@ -39,6 +39,10 @@ class WantedFile(BaseModel):
     @property
     def id(self) -> str:
         return found[0] if (found := _ID.search(self.of.lower())) else ""
+
+    @property
+    def table_number(self) -> int | None:
+        return int(found[0]) if not self.id and (found := re.search(r"[0-9]{1,4}", self.of)) else None
 
 
 class Draft(BaseModel):

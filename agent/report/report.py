@@ -140,7 +140,9 @@ def working_blocks(report: Report) -> list[Block]:
     for calculation in report.calculations:
         title = text(label, *wording.numbers(calculation.citations), kind="heading")
         code = Code(text=calculation.code.strip("\n"), language="python")
-        blocks += [title, code, text(say(report.phrases, Phrase.RESULT, output=calculation.output))]
+        is_long = "\n" in calculation.output
+        result = say(report.phrases, Phrase.RESULT, output="" if is_long else calculation.output)
+        blocks += [title, code, text(result.strip()), *[Code(text=calculation.output)] * is_long]
     if report.warnings:
         warnings = Items(items=[[text(warning)] for warning in report.warnings])
         blocks += [text(say(report.phrases, Phrase.CHECKS_FOUND), kind="heading"), warnings]

@@ -147,6 +147,13 @@ def quote_text(citation: Citation) -> str:
     return f"{_quotation(citation.quote, '')} — {' / '.join(rows)}"
 
 
+def short_quote(citation: Citation, length: int) -> str:
+    """For a footnote, which a table that is cited for many cells would make longer than its page."""
+    if len(whole := quote_text(citation)) <= length:
+        return whole
+    return quote_text(citation.model_copy(update={"cells": [], "quote": shortened(citation.quote, length)}))
+
+
 def table_header(quote: str, context: str) -> str:
     """The names of the columns, if the quote is rows of a table without them."""
     above = context.rpartition(" > ")[2]

@@ -89,11 +89,11 @@ async def test_a_whole_table_is_copied_and_a_cut_is_said(thread, model, monkeypa
 @pytest.mark.parametrize("verdict", ["not_found", "no_fact", None])
 async def test_rows_that_have_not_passed_the_judge_go_back_once_and_are_then_a_line(thread, model, verdict):
     model.judge.on("Failed orders", verdict)
-    invented = run('whole_tables["%s"]\nreturn_rows([["Order"], ["99999"]])')
+    invented = run('whole_tables["%s"]\nreturn_rows([["Order"], ["invented"]])')
     report = await ask(thread, model, invented, *[deliver("csv", "Failed orders")] * 2)
     assert "Not made: its calculation did not pass the check." in model.requests[-1].text
     assert "could not be made: its calculation did not pass the check." in report.markdown
-    assert "99999" not in report.model_dump_json() and not wanted(report)
+    assert "invented" not in report.model_dump_json() and not wanted(report)
 
 
 async def test_a_ruling_that_passes_over_the_code_does_not_count(thread, model):
@@ -121,14 +121,14 @@ async def test_with_no_model_a_quoted_table_can_be_had_whole(web):
     assert rows_in(report) == [HEADER, *ROWS] and not wanted(report)
 
 
-async def budgets(thread, web, model, **draft):
+async def budgets(thread, web, model, markdown=BUDGETS, **draft):
     web.add(page(URL, "Yard report", SAID))
     for figure in ("$1.2 billion", "$900 million", "$7 million"):
         model.judge.on(figure, "supported", SAID)
     model.judge.on("$555 million", "contradicted", SAID)
     model.judge.on("$777 million", "not_found")
     model.judge.on("1999", "not_found")
-    model.script([plan()[0], *read(URL)], *[write(BUDGETS, **draft)] * 2)
+    model.script([plan()[0], *read(URL)], *[write(markdown, **draft)] * 2)
     return await thread.ask(f"What were the budgets? {URL}")
 
 
@@ -149,6 +149,23 @@ async def test_a_table_in_the_text_offers_its_cells_and_a_chart_of_those_that_pa
         "Not drawn, for want of a checked number: 2022, 2023, ?. Sources: [1] "
         "Yard report (yard.example, 2026-06-01)"
     )
+
+
+async def test_of_two_tables_that_fit_a_chart_takes_only_the_one_that_is_named(thread, web, model):
+    rows = BUDGETS.splitlines(keepends=True)
+    both = "".join(
+        [
+            *rows[:4],
+            "\nAnd earlier:\n\n",
+            *rows[:2],
+            rows[3],
+            rows[3].replace("2021", "2019").replace("900", "7"),
+        ]
+    )
+    files = [{"kind": "bar", "title": "Budget", "of": of} for of in ("", "table 2", "3")]
+    report = await budgets(thread, web, model, both, files=files)
+    assert [chart.labels for chart in report.charts] == [["2019", "2021"]]
+    assert ["several tables" in report.not_made[0], "no table 3" in report.not_made[1]] == [True, True]
 
 
 async def test_a_title_that_claims_too_much_is_replaced_and_a_wrong_column_is_a_line(thread, web, model):

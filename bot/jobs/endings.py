@@ -85,5 +85,5 @@ def _end(
         jobs.save_report(sql, job, report)
     runs.clear(sql, job.id)
     if job.status == "running" and job.question.remarks:
-        # Takes colleagues' files off the shelf, since no memory names them. A thread runs one job at a time.
+        # Takes colleagues' files off the shelf, unless they were cited. A thread runs one job at a time.
         threads.revise_memories(sql, job.thread, lambda memory: memory)

@@ -226,7 +226,7 @@ class Settings(_ModelsAndSearch):
     corpus_channels: Listed[str] = Field(
         default=[],
         description="Ids of the only channels that may use the corpus, for all who may ask there. "
-        "Unset: full members, except in channels shared with outsiders.",
+        "Unset: DMs and channels that only full members can read.",
     )
     history_channels: Listed[str] = Field(
         default=[],

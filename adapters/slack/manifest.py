@@ -10,11 +10,11 @@ REQUIRED_SCOPES = {
     "app_mentions:read": "hearing mentions",
     "chat:write": "answering",
 }
-# Only a message's event says whether its conversation is shared with another organisation.
+# Without these, Slack does not say whether a guest or another organisation reads a conversation.
 SHARING_SCOPES = {
-    "channels:read": "message links, and the corpus after a command, a button or a watch in public channels",
-    "groups:read": "using the corpus after a command, a button or a watch in private channels",
-    "mpim:read": "using the corpus after a command, a button or a watch in group messages",
+    "channels:read": "message links, and the corpus in public channels",
+    "groups:read": "using the corpus in private channels",
+    "mpim:read": "using the corpus in group messages",
 }
 HISTORY_SCOPES = {
     "channels:history": "follow-ups and earlier messages in public channels",

@@ -62,8 +62,9 @@ async def open_place(worker: Worker, chat: Chat, job: JobRecord) -> Place | None
     return asked.place if await worker.persist(_move, job.id, asked, asked.place) else None
 
 
-async def prepare(worker: Worker, chat: Chat, job: JobRecord) -> None:
-    if job.ready or job.over:
+async def prepare(worker: Worker, chat: Chat, job_id: str) -> None:
+    job = await worker.recall(jobs.get, job_id)  # afresh, since opening may have moved it to a DM
+    if job is None or job.ready or job.over:
         return
     asked = ChatOrigin.of(job)
     found, allowed, is_public = await asyncio.gather(

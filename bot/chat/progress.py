@@ -219,8 +219,7 @@ class ChatJobTracker:
                 tasks.create_task(
                     ProgressMessage(worker, chat, self._limiter(chat, place), message, place).maintain()
                 )
-                if job:
-                    tasks.create_task(preparation.prepare(worker, chat, job))
+                tasks.create_task(preparation.prepare(worker, chat, job_id))
         await worker.persist(chat_state.remove_progress, job_id, worker.id)
         worker.signals.ring(WORK)
 

@@ -34,7 +34,7 @@ def is_admin(settings: Settings, person: Person) -> bool:
 
 
 def may_use_corpus(settings: Settings, origin: Origin) -> bool:
-    """Its audience is the full members of the operator's workspaces, or else the channels that they list."""
+    """As far as the event tells. `reach.confined` also asks who else can read the channel."""
     if settings.corpus_channels:
         return origin.place.channel in settings.corpus_channels
     return origin.person.is_full_member and not origin.shared

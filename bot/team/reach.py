@@ -50,7 +50,11 @@ def confined(sql: Sql, settings: Settings, asked: ChatOrigin, question: Question
     ]
     if not own.allows("history"):
         reach.channels, reach.private_channels, reach.withholds_history = [], [], False
-    changes = {"reach": reach, "use_corpus": question.use_corpus and own.allows("documents")}
+    is_for_these_readers = reach.among_members or not _corpus_is_for_members(settings)
+    changes = {
+        "reach": reach,
+        "use_corpus": question.use_corpus and is_for_these_readers and own.allows("documents"),
+    }
     return question.model_copy(update=changes | own.model_dump(include={"instructions", "language"}))
 
 
@@ -90,4 +94,9 @@ async def _history(worker: Worker, chat: Chat, asked: ChatOrigin, is_inside: boo
 def _has_anything_for_members(sql: Sql, settings: Settings, asked: ChatOrigin) -> bool:
     """Else a channel's members need not be looked up."""
     has_server = any(not server.channels for server in mcp_servers(settings).values())
-    return has_server or corrections.any_for_workspace(sql, workspace_key(asked.incoming.place))
+    has_sources = has_server or _corpus_is_for_members(settings)
+    return has_sources or corrections.any_for_workspace(sql, workspace_key(asked.incoming.place))
+
+
+def _corpus_is_for_members(settings: Settings) -> bool:
+    return bool(settings.corpus and not settings.corpus_channels)

@@ -5,7 +5,7 @@ import pytest
 from adapters.slack.manifest import SHARING_SCOPES
 from tests.contract.driver import Spot
 from tests.contract.researcher import OPENING
-from tests.standins.slack_workspace import BOB, GENERAL, SECRET, SHARED
+from tests.standins.slack_workspace import ANN, BOB, GENERAL, RANDOM, SECRET, SHARED
 
 pytestmark = pytest.mark.parametrize("driver", ["slack-socket"], indirect=True)
 CONNECT = Spot(SHARED)
@@ -14,6 +14,7 @@ CONNECT = Spot(SHARED)
 @pytest.fixture
 async def team(idle_team, driver):
     driver.slack.workspace.people[BOB]["is_restricted"] = True
+    driver.slack.workspace.channels[GENERAL].members = [ANN]
     idle_team.drop_model()
     await idle_team.start_bot()
     return idle_team
@@ -45,6 +46,15 @@ async def test_a_guest_gets_no_corpus_anywhere(team, driver, quotes_corpus, sing
     assert not await quotes_corpus(driver.command(driver.channel, f"private: {OPENING.question}", by="bob"))
 
 
+async def test_where_a_guest_reads_along_a_member_gets_it_only_in_private(team, driver, quotes_corpus):
+    with_guest = Spot(RANDOM)
+    assert not await quotes_corpus(mention(driver, with_guest))
+    await team.sees("The team's documents were left out")
+    assert await quotes_corpus(driver.command(with_guest, f"private: {OPENING.question}"))
+    await team.start_bot(corpus_channels=[RANDOM])
+    assert await quotes_corpus(mention(driver, with_guest))
+
+
 async def test_nobody_gets_it_in_a_shared_channel(team, driver, quotes_corpus):
     for spot, expected in [(CONNECT, False), (driver.channel, True)]:
         claim = await driver.say(spot, "The Skarvik Bridge opened in 1950.")
@@ -63,9 +73,12 @@ async def test_the_operator_can_list_a_channel(team, driver, quotes_corpus):
     assert not await quotes_corpus(driver.say(await driver.dm("bob"), OPENING.question, by="bob"))
 
 
-@pytest.mark.parametrize("method", ["users.info", "conversations.info"])
-async def test_a_failed_lookup_means_no(driver, quotes_corpus, method):
-    driver.slack.fail(method)
+@pytest.mark.parametrize(
+    ("method", "error"),
+    [("users.info", None), ("conversations.info", None), ("conversations.members", "missing_scope")],
+)
+async def test_a_failed_lookup_means_no(driver, quotes_corpus, method, error):
+    driver.slack.fail(method, error=error)
     assert not await quotes_corpus(driver.command(driver.channel, OPENING.question))
 
 
@@ -75,11 +88,11 @@ async def test_without_the_scope_that_tells_guests_nobody_gets_it(team, driver, 
     assert not await quotes_corpus(mention(driver, driver.channel))
 
 
-async def test_an_app_that_cannot_look_up_channels_keeps_it_for_messages(team, driver, quotes_corpus):
+async def test_an_app_that_cannot_look_up_channels_keeps_it_for_dms(team, driver, quotes_corpus):
     driver.slack.workspace.scopes -= set(SHARING_SCOPES)
     await team.start_bot()
     assert "channels:read" in " ".join(team.bot.features_off["slack"])
-    assert await quotes_corpus(mention(driver, driver.channel))
+    assert not await quotes_corpus(mention(driver, driver.channel))
     assert await quotes_corpus(driver.command(await driver.dm("ann"), OPENING.question))
     assert not await quotes_corpus(driver.command(driver.channel, OPENING.question))
     assert not await quotes_corpus(mention(driver, CONNECT))
@@ -96,7 +109,7 @@ async def test_evidence_from_it_is_not_shown_to_a_guest(team, driver):
     assert not [message for message in team.showing("1932") if message.only_for]
 
 
-@pytest.mark.parametrize("change", ["nothing", "a guest", "shared"])
+@pytest.mark.parametrize("change", ["nothing", "a guest", "a guest joins", "shared"])
 @pytest.mark.parametrize("button", ["Go deeper", "Watch"])
 async def test_buttons_and_checks_go_by_what_holds_now(team, driver, monkeypatch, button, change):
     report, asked, start = await team.ask(), [], team.bot.dispatcher.start
@@ -111,6 +124,7 @@ async def test_buttons_and_checks_go_by_what_holds_now(team, driver, monkeypatch
         await team.sees("I will check this")
         driver.slack.workspace.people[driver.user_id("ann")]["is_restricted"] = change == "a guest"
     driver.slack.workspace.channels[GENERAL].shared = change == "shared"
+    driver.slack.workspace.channels[GENERAL].members += [BOB] * (change == "a guest joins")
     if button == "Watch":
         await team.check_watch()
     else:

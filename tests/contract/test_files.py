@@ -78,7 +78,6 @@ async def test_charts_and_data_follow_the_report_and_a_refusal_names_its_fix(tea
 @pytest.mark.policy
 async def test_a_bundle_has_whole_private_documents_only_where_no_guest_reads(idle_team, driver):
     team = idle_team
-    driver.slack.workspace.people[BOB]["is_restricted"] = True
     await team.start_bot()
 
     async def bundle(count):
@@ -87,6 +86,8 @@ async def test_a_bundle_has_whole_private_documents_only_where_no_guest_reads(id
             return message, b"".join(map(archive.read, archive.namelist()))
 
     report = await team.ask()
+    driver.slack.workspace.people[BOB]["is_restricted"] = True
+    await team.start_bot()  # so that it asks anew who is a guest
     await driver.click(report, "Evidence bundle", by="bob")
     await team.sees("for full members only")
     await driver.click(report, "Evidence bundle")

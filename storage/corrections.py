@@ -90,7 +90,8 @@ def remove(sql: Sql, records: Sequence[CorrectionRecord]) -> dict[str, list[Rema
         WHERE id IN (SELECT job_id FROM correction_uses WHERE workspace = ? AND number = ?)"""
     for record in records:
         key = record.workspace, record.number
-        copy = Remark(author=record.author, text=record.text, url=record.correction.address)
+        said = record.correction
+        copy = Remark(author=said.author, text=said.text, url=said.address, said_at=said.said_at)
         for thread in sql.column(query, *key):
             copies.setdefault(thread, []).append(copy)
         for table in ("correction_uses", "corrections"):

@@ -174,12 +174,13 @@ def note_shown(sql: Sql, shown_in: str, messages: Sequence[Message]) -> None:
 
 def take_shown(sql: Sql, condition: str, *values: Any) -> dict[str, list[Remark]]:
     """By the thread that they were shown in, with their text if that is still there. Drops the record."""
-    query = f"""SELECT shown_in, url, (SELECT text FROM history_messages AS indexed
+    query = f"""SELECT shown_in, url, said_at, (SELECT text FROM history_messages AS indexed
         WHERE indexed.message_id = history_shown.message_id) AS text FROM history_shown WHERE {condition}"""
     shown: dict[str, list[Remark]] = {}
     for row in sql.rows(query, *values):
+        said_at = datetime.fromtimestamp(row["said_at"], UTC)
         shown.setdefault(row["shown_in"], []).append(
-            Remark(author="", text=row["text"] or "", url=row["url"])
+            Remark(author="", text=row["text"] or "", url=row["url"], said_at=said_at)
         )
     if shown:
         sql.run(f"DELETE FROM history_shown WHERE {condition}", *values)

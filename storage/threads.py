@@ -5,9 +5,10 @@ import re
 from collections.abc import Callable, Sequence
 
 from agent.question import Memory, Remark
-from agent.report.erasure import permalink, without
+from agent.report.erasure import names_any, permalink, without
 from agent.report.ledger import Ledger, Source
 from agent.report.report import Report
+from agent.report.wording import EXACT_RESULT
 from storage import chat_state, jobs, runs, watches
 from storage.jobs import UNKNOWN, JobRecord, Scope
 from storage.sql import Sql, marks
@@ -224,10 +225,18 @@ def erase_copies(sql: Sql, thread: str, erased: list[Remark]) -> list[str]:
     gone = set(map(permalink, urls))
     known = jobs.all_in_thread(sql, thread)
     texts = [each.text for each in erased]
+    first_said = min((each.said_at.timestamp() if each.said_at else 0 for each in erased), default=0)
+    older = [report for report, made_at in _reports(sql, known) if 0 < made_at < first_said]
+
+    def cleared(report: Report) -> Report:
+        """One from before the messages were written stays whole. Its copy in memory has the same usage."""
+        is_older = any((each.question, each.usage) == (report.question, report.usage) for each in older)
+        return report if is_older and not names_any(report, urls) else without(report, urls)
+
     for job in known:
         for url in urls.intersection(sql.column("SELECT posted_in FROM files WHERE job_id = ?", job.id)):
             sql.run("DELETE FROM files WHERE job_id = ? AND posted_in = ?", job.id, url)
-        if (report := jobs.report(sql, job.id)) and (revised := without(report, urls)) != report:
+        if (report := jobs.report(sql, job.id)) and (revised := cleared(report)) != report:
             texts += [each.passage for each in report.citations if each not in revised.citations]
             texts += [each.text for each in report.statements if each not in revised.statements]
             sql.run("DELETE FROM reports WHERE job_id = ?", job.id)
@@ -241,10 +250,11 @@ def erase_copies(sql: Sql, thread: str, erased: list[Remark]) -> list[str]:
 
     def revised_memory(memory: Memory) -> Memory:
         ledger = memory.ledger
-        for url in [url for url in ledger.sources if permalink(url) in gone]:
+        for url in [url for url in ledger.sources if permalink(url) in gone or url.startswith(EXACT_RESULT)]:
             ledger.drop(url)
         ledger.keep_passages(lambda passage: permalink(passage.cited_as(passage.url)) not in gone)
-        return memory.model_copy(update={"reports": [without(report, urls) for report in memory.reports]})
+        ledger.computations = {}  # as in an exact result, a model may have typed the message's words in
+        return memory.model_copy(update={"reports": list(map(cleared, memory.reports))})
 
     revise_memories(sql, thread, revised_memory)
     return [job.id for job in running]

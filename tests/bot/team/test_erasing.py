@@ -8,10 +8,11 @@ from agent.baseline import Baseline, WatchedPage, WatchedQuote
 from agent.events import Thought
 from agent.question import Memory
 from agent.reading.document import Passage
-from agent.report.erasure import ERASED, without
+from agent.report.erasure import ERASED, ONLY_BACKED, without
+from agent.report.ledger import Computation, Ledger
 from agent.report.report import Report
 from agent.report.tree import Code, Grid, Items, Span, text
-from agent.report.types import Calculation, CheckedClaim, Citation, Row, Section, Statement, Table
+from agent.report.types import Calculation, CheckedClaim, Citation, Coverage, Row, Section, Statement, Table
 from agent.report.wording import Phrase, say
 from agent.search.provider import Query
 from bot.chat import messages
@@ -68,9 +69,52 @@ def test_a_report_keeps_only_what_rests_on_other_sources():
     revised = without(report_on("https://chat.example/1?thread_ts=2"), {"https://chat.example/1"})
 
     assert "zanzibar" not in revised.model_dump_json().lower()
-    for kept in [f"{ERASED} [1]", "Rents\n", "Rents fall.", "Pay rises.", "Written by Llama"]:
+    for kept in [f"{ERASED} [1]", "Rents fall.", "Written by Llama", ONLY_BACKED]:
         assert kept in revised.markdown.replace("\\", "")
     assert without(revised, {"https://chat.example/1"}) == revised
+
+
+def uncited_report():
+    backed, guess = Statement(text="12 euros", citations=[1]), Statement(text=PARAPHRASE, check="unverified")
+    rows = [Row(label="Oslo", cells=[backed, guess]), Row(label="Zanzibar", cells=[None, None])]
+    return Report(
+        question="Well?",
+        mode="model",
+        body=[text("Good luck in Zanzibar!"), Code(text="move --to zanzibar")],
+        answer=[guess],
+        sections=[Section(heading="Zanzibar", table=Table(columns=["", "Rent", "Zanzibar"], rows=rows))],
+        calculations=[Calculation(code="len('Zanzibar')", output="8")],
+        coverage=Coverage(note="Why Zanzibar?"),
+        citations=[Citation(url=PAGE, link=PAGE, title="", quote="Rent in Oslo is 12 euros.")],
+    )
+
+
+async def test_what_was_written_without_a_citation_goes_too(team, chat):
+    message, job, report = await chat.write(SECRET), await team.job(), uncited_report()
+    assert await JobHistory(team.worker, job).search(Query(text="Zanzibar"))
+    ledger = Ledger(computations={"c1": Computation(id="c1", code="'Zanzibar'", output="", passage_ids=[])})
+    await team.store.write(jobs.save_report, job, report)
+    await team.store.write(threads.remember, job.thread, "", Memory(reports=[report], ledger=ledger))
+
+    await chat.inbox.deleted(place(), message.message_id)
+
+    assert "zanzibar" not in await team.stored()
+    left = (await team.store.read(jobs.report, job.id)).markdown
+    assert "| Rent |" in left and "| Oslo | 12 euros" in left
+
+
+async def test_a_report_from_before_the_message_stays_whole(team, chat):
+    job, report = await team.job(), uncited_report()
+    await team.store.write(jobs.save_report, job, report)
+    await team.store.write(jobs.update, job.id, status="done", ended_at=1)
+    await team.store.write(threads.remember, job.thread, "", Memory(reports=[report]))
+    message = await chat.write("Lunch?")
+    assert await team.search("lunch")
+
+    await chat.inbox.deleted(place(), message.message_id)
+
+    assert await team.store.read(jobs.report, job.id) == report
+    assert (await team.store.read(threads.memory, job.thread, jobs.Scope())).reports == [report]
 
 
 def test_an_explanation_loses_the_statement_that_it_repeats():

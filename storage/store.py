@@ -45,7 +45,11 @@ class Store:
     async def write(self, work: Callable[Concatenate[Sql, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Writes take effect in the order of their calls, even if the caller is cancelled meanwhile."""
         job = self._writer.submit(self._write, lambda sql: work(sql, *args, **kwargs), time.monotonic())
-        return await asyncio.shield(asyncio.wrap_future(job))
+        written = asyncio.wrap_future(job)
+        # Else asyncio logs a failure that a cancelled caller no longer waits for.
+        written.add_done_callback(lambda _: written.cancelled() or written.exception())
+        await asyncio.wait([written])
+        return written.result()
 
     def recent_fault(self, seconds: float) -> str | None:
         return self._fault if time.monotonic() - self._fault_at < seconds else None

@@ -29,8 +29,11 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-class Lost(Exception):
-    """The job is no longer this process's: it was forgotten, restarted or taken over by another worker."""
+class Lost(BaseException):
+    """The job is no longer this process's: it was forgotten, restarted or taken over by another worker.
+
+    Like a cancellation, it must not be taken for the failure of a tool or a branch.
+    """
 
 
 class _Attempt:
@@ -67,7 +70,7 @@ class _Attempt:
                 await self._exchange()
                 if not self.over:
                     await self._step_attentively(wakeup)
-        except (Lost, StoreError):
+        except StoreError:
             raise
         except Exception as error:
             self._fail(error)
@@ -75,7 +78,7 @@ class _Attempt:
     async def end(self) -> None:
         try:
             await self._write(self._end)
-        except (Lost, StoreError):
+        except StoreError:
             raise
         except Exception as error:  # a report that cannot be stored must not leave the job without an ending
             self.state, self._events = None, []
@@ -103,7 +106,7 @@ class _Attempt:
                 await self._exchange()
         finally:
             step.cancel()
-            await asyncio.wait([step])
+            await asyncio.gather(step, return_exceptions=True)  # it may have found the job lost too
         if not step.cancelled():
             step.result()
         elif self._stopping == was_stopping:

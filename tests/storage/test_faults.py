@@ -1,5 +1,7 @@
 import asyncio
+import gc
 import sqlite3
+import threading
 from contextlib import closing
 
 import pytest
@@ -90,3 +92,20 @@ async def test_postgres_is_used_again_after_an_outage(tmp_path, postgres):
 
         assert await store.write(add_job)
         assert await store.read(jobs.get, job.id) == job
+
+
+async def test_a_write_that_fails_after_its_caller_was_cancelled_is_not_logged(tmp_path, caplog):
+    def fail(sql):
+        gate.wait()
+        raise LookupError
+
+    async with open_store(tmp_path) as store:
+        gate, writing = threading.Event(), asyncio.create_task(store.write(fail))
+        await asyncio.sleep(0)
+        writing.cancel()
+        await asyncio.wait([writing])
+        gate.set()
+        await store.write(add_job)
+    del writing
+    gc.collect()
+    assert not caplog.records

@@ -1,5 +1,7 @@
 """Restarts and faults within one process. Real deaths are in `tests/bot/test_server.py`."""
 
+import gc
+
 import pytest
 from dbos import DBOS
 
@@ -11,7 +13,7 @@ from bot.jobs import runner
 from bot.jobs.engine import DBOS_FILE
 from bot.jobs.runner import KILLS_THE_PROCESS, MAX_TRIES, SUSPECT_TRIES
 from bot.settings import Settings
-from storage import jobs, queue
+from storage import jobs, queue, runs
 from storage.store import open_store
 from tests.standins.chat import MemoryChat, settled, until
 
@@ -174,3 +176,23 @@ async def test_one_wrong_token_leaves_the_other_platform_running(chat, loop):
     with pytest.raises(InputError, match="The token is wrong"):
         async with open_bot(Settings(), [other], loop):
             pass
+
+
+async def test_a_job_that_is_restarted_during_a_step_logs_no_failure(bot, chat, loop, caplog):
+    advance = loop.advance
+
+    async def restart_once(state, hooks):
+        loop.advance = advance
+        await bot.worker.store.write(lambda sql: runs.restart(sql, jobs.where(sql, "1 = 1")[0]))
+        try:
+            await hooks.save(state)
+        except Exception:  # as around a tool or a branch
+            pytest.fail("It was taken for a fault.")
+        return await advance(state, hooks)
+
+    loop.advance = restart_once
+    await chat.say("How tall?")
+    await chat.nth(Answer)
+    gc.collect()
+    assert len(loop.started) == 2
+    assert not [record for record in caplog.records if record.levelname == "ERROR"]

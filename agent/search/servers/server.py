@@ -108,8 +108,11 @@ class Server:
     async def aclose(self) -> None:
         if self._connection:
             self._connection.close()
-        if self._tasks:
-            await asyncio.wait(self._tasks)
+        if tasks := set(self._tasks):
+            try:
+                await asyncio.wait(tasks)
+            finally:  # a second Ctrl-C must not leave a stuck process behind
+                await asyncio.wait(tasks)
 
     async def _call(self, tool: str, arguments: dict[str, Any], seconds: float) -> Result:
         connection = await self._connected()

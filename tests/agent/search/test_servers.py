@@ -1,5 +1,6 @@
 """The file of MCP servers, their connections and their schemas."""
 
+import asyncio
 import json
 import os
 import signal
@@ -14,6 +15,7 @@ from agent.search.servers.messages import ServerFault
 from agent.search.servers.schema import portable
 from agent.search.servers.server import Server
 from tests.standins import mcp_server
+from tests.standins.chat import until
 from tests.standins.command import footnote
 from tests.standins.model_turns import require_flat
 
@@ -96,6 +98,20 @@ async def test_a_server_that_does_not_start(command, seconds, fault):
         assert await server.ready(seconds) == fault
     finally:
         await server.aclose()
+
+
+async def test_a_stuck_process_is_ended_though_the_closing_is_cancelled(tmp_path):
+    server = Server(
+        "wiki", ServerConfig(command="sh", args=["-c", "echo $$ >pid; exec sleep 60"], tools=["a"])
+    )
+    server.start()
+    await until(lambda: (tmp_path / "pid").exists() and (tmp_path / "pid").read_text())
+    closing = asyncio.create_task(server.aclose())
+    await asyncio.sleep(0)
+    closing.cancel()
+    await asyncio.wait([closing])
+    with pytest.raises(ProcessLookupError):
+        os.kill(int((tmp_path / "pid").read_text()), 0)
 
 
 def test_any_schema_becomes_one_that_providers_take():

@@ -8,13 +8,15 @@ from agent.report.rulings import Quote
 from agent.search.history.index import IndexedChannel, MessageIndex
 from agent.search.history.stretches import as_document
 from agent.tasks.quotes.question_terms import QuestionTerms
-from agent.tools.read_channel import NO_CHANNEL, messages_of
+from agent.tools.read_channel import NO_CHANNEL, USUAL_PERIOD, messages_of
 from agent.tools.showing import present
 from agent.tools.tool import ToolContext
 
 MENTION = re.compile(r"(?<![\w/&])#(?!\d+\b)(\w(?:[\w.-]*\w)?)")
 LATEST_MESSAGES = 8
-ONLY_THE_LATEST = "These are only the latest messages of #{name}, since summing it up needs a model."
+ONLY_THE_LATEST = "These are only the latest messages of #{name} from {since} on: summing up needs a model."
+NO_MESSAGES = "#{name} has no messages from {since} on."
+OTHER_PERIOD = "For another period, add a filter such as since:today or since:30d."
 
 
 async def channel_meant(history: MessageIndex, context: ToolContext) -> IndexedChannel | None:
@@ -42,11 +44,16 @@ async def latest_messages(
 ) -> Excerpts:
     if channel is None:
         return Excerpts(gaps=[NO_CHANNEL])
-    if not (messages := await messages_of(history, channel, context.state, LATEST_MESSAGES)):
-        return Excerpts()
+    state = context.state
+    since = state.filters.since or state.today - USUAL_PERIOD  # a period in plain words needs a model
+    messages = await messages_of(history, channel, state, LATEST_MESSAGES, since)
+    gaps = [(ONLY_THE_LATEST if messages else NO_MESSAGES).format(name=channel.name, since=since)]
+    gaps += [] if state.filters.since else [OTHER_PERIOD]
+    if not messages:
+        return Excerpts(gaps=[] if state.filters.sites else gaps)
     document = await asyncio.to_thread(as_document, messages)
     openings = list({each.posted: each for each in reversed(document.passages)}.values())[::-1]
     await present(document, openings, context)
-    evidence = [context.state.ledger.record_passage(document.url, each) for each in openings]
+    evidence = [state.ledger.record_passage(document.url, each) for each in openings]
     quotes = [Quote(each.id, each.text.strip()) for each in evidence]
-    return Excerpts(answer=quotes, gaps=[ONLY_THE_LATEST.format(name=channel.name)])
+    return Excerpts(answer=quotes, gaps=gaps)

@@ -205,6 +205,16 @@ async def test_quote_mode_gives_a_channels_latest_messages_for_a_summary(quoting
     assert read_channel.NO_CHANNEL in (await quoting.ask("Summarise #board")).coverage.note
 
 
+async def test_quote_mode_names_the_period_of_a_summary_and_keeps_to_it(quoting, history):
+    old = history.post("Ticket 1 is closed.", days_ago=20)
+    report = await quoting.ask("Summarise #ops this week")
+    assert not report.answer
+    assert f"no messages from {date.today() - timedelta(7)} on" in report.coverage.note
+    assert "since:30d" in report.coverage.note
+    report = await quoting.ask("Summarise #ops since:30d", is_new_topic=True)
+    assert [each.text for each in report.answer] == [old.text]
+
+
 async def test_missing_history_is_admitted_where_the_answer_falls_short(quoting, history):
     history.post(DECISION)
     history.fetching.add("ops")

@@ -56,9 +56,9 @@ async def _give(state: RunState, team: TeamMemory, ranker: Ranker, cited: set[st
 
 async def name_corrections(report: Report, state: RunState, ranker: Ranker) -> None:
     """Those that it cites, and those close to its question or to what it says."""
-    if not (state.corrections and report.statements):
+    texts = [*(each.text for each in report.statements), *(each.claim for each in report.claims)]
+    if not (state.corrections and (said := " ".join(texts)[:ANSWER_CHARS])):
         return
-    said = " ".join(each.text for each in report.statements)[:ANSWER_CHARS]
     titles = " ".join(dict.fromkeys(each.title for each in report.citations))
     texts = [each.standing.in_context for each in state.corrections]
     cited = {each.url for each in report.citations}

@@ -88,8 +88,9 @@ class Dispatcher:
         else:
             await open_supplied(files, parts.sources, parts.model, context)
             await confirm_memory(parts.sources, context)
-            if hooks.team and state.question.task != "verify":
-                await give_corrections(state, hooks.team, self.ranker)
+        if hooks.team:
+            await give_corrections(state, hooks.team, self.ranker)
+            if state.question.task not in ("verify", "recheck"):
                 await follow_lead(hooks.team, parts.sources, self.ranker, context)
         return state
 

@@ -11,7 +11,7 @@ from agent.checks.citations import is_value_of
 from agent.checks.exact import figures
 from agent.checks.judge import Judge
 from agent.events import Reading, Searched, Searching, Thought, Working
-from agent.reading.document import Document, Passage
+from agent.reading.document import CORRECTION, Document, Passage
 from agent.reading.passages import split_text
 from agent.report.ledger import Evidence, Ledger, Source
 from agent.report.rulings import Claim, Ruling
@@ -72,11 +72,16 @@ async def _rulings(context: ToolContext, sources: Sources, judge: Judge) -> list
         state.run_out("time")
     context.emit(Working(activity="checking"))
     paragraph = syntax.without_links(state.topic).strip()
+    corrections = [  # one that is being checked would be its own proof
+        each
+        for each in state.ledger.passages.values()
+        if each.url.startswith(CORRECTION) and each.text not in state.question.text
+    ]
     claims = [
         Claim(
             text=text,
             paragraph=paragraph,
-            nearby=[each.id for each in found.get(place, [])],
+            nearby=[each.id for each in [*found.get(place, []), *corrections]],
             is_fact=not texts[1:],
         )
         for place, text in enumerate(texts)

@@ -1,11 +1,13 @@
 """What a run makes of the team's corrections and of earlier research."""
 
+import re
 from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
 
 from agent.models.encoders import Embedder
+from agent.question import Question
 from agent.report.types import Correction, EarlierResearch
 from agent.search.ranking import Ranker
 from agent.tasks.recheck.task import baseline_of
@@ -88,6 +90,32 @@ async def test_a_correction_is_cited_as_its_authors_message(model):
     model.script(answer("Dana says to use the Zanthrix notice.", SAID))
     report = await thread_with(Kept(CORRECTION), Web()).ask()
     assert "[Dana](https://chat.example/m) (2026-05-03)" in report.markdown.replace("\\", "")
+
+
+async def test_a_fact_check_is_judged_by_a_correction_and_names_it(model):
+    model.judge.on("annual budget", "contradicted", SAID)
+    thread = thread_with(Kept(CORRECTION, sources={ACCOUNTS: "everyone"}), Web())
+    report = await thread.ask(BUDGET, task="verify")
+    assert (report.claims[0].verdict, report.citations[0].quote) == ("contradicted", SAID)
+    assert report.corrections == [CORRECTION.correction] and not report.researched
+
+
+async def test_a_fact_check_without_a_model_names_a_correction_which_is_not_its_own_proof():
+    thread = thread_with(Kept(CORRECTION), Web(), with_model=False)
+    assert "Mind Dana's correction" in (await thread.ask(BUDGET, task="verify")).markdown.replace("\\", "")
+    assert (await thread.ask(SAID, task="verify", is_new_topic=True)).claims[0].verdict != "supported"
+
+
+async def test_a_watch_that_reports_a_change_names_a_correction():
+    thread = thread_with(kept := Kept(), web := Web(), with_model=False)
+    await thread.finish(first := await thread.start())
+    kept.standing = [CORRECTION]
+    web.add(page(ACCOUNTS, "Accounts", re.sub(r"\d", "7", BUDGET, count=1)))
+    check = Question(text=QUESTION, task="recheck")
+    state = await thread.loop.start(check, thread.memory, thread.hooks, baseline=baseline_of(first))
+    report = await thread.finish(state)
+    assert report.changes and report.corrections == [CORRECTION.correction]
+    assert "Zanthrix" not in state.baseline.model_dump_json() + str(web.queries)
 
 
 async def test_a_leads_sources_are_read_afresh_and_cited_but_nothing_private_is_fetched(model):

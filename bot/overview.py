@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
-from urllib.parse import quote
 
 from adapters.chat import Chat, ChatError
 from adapters.overview import Figures, Overview, ShownQuestion
@@ -196,12 +195,11 @@ def _grouped(sql: Sql, newest_first: list[JobRecord]) -> list[ShownQuestion]:
 
 
 def _shown(job: JobRecord, remark: str, times: int = 1) -> ShownQuestion:
-    thread = quote(job.thread.removeprefix(f"{WEB}:"), safe="")
     return ShownQuestion(
         text=job.question.text,
         surface=_surface(job),
         asked_at=datetime.fromtimestamp(job.created_at, UTC),
-        link=ChatOrigin.of(job).link if job.origin else f"/threads/{thread}#job-{job.id}",
+        link=ChatOrigin.of(job).link if job.origin else f"/jobs/{job.id}",
         remark=remark,
         times=times,
     )

@@ -1,10 +1,11 @@
-from tests.standins.browser import IN_CHROMIUM, TOKEN, ask, expect, faults
+from storage import jobs
+from tests.standins.browser import IN_CHROMIUM, TOKEN, ask, expect, faults, stored
 from tests.standins.model import call
 
 pytestmark = IN_CHROMIUM
 
 
-async def test_the_operator_sees_plots_and_what_the_documents_lack(page, site, monkeypatch):
+async def test_the_operator_sees_plots_and_what_the_documents_lack(page, site, store, monkeypatch):
     question, secret = "Who <b>approves</b> leave?", "Who approves my dismissal?"
     report = call("compile_report", markdown="", unanswered=True, gaps=["Nothing says who approves it."])
     monkeypatch.setattr(site.model, "respond", lambda request: report)
@@ -28,5 +29,7 @@ async def test_the_operator_sees_plots_and_what_the_documents_lack(page, site, m
 
     assert "Week from" in await (await page.request.get("/operator?days=364")).text()
     assert (await page.request.get("/operator?days=8")).status == 422
+    thread = jobs.get(store, job_id).thread.removeprefix("desk:web:")
+    stored(store, thread, *["And then?"] * 20)  # they push it to an older page
     await page.locator("#unanswered").get_by_role("link", name=question).click()
     await expect(page.locator(f"#job-{job_id}")).to_be_visible()

@@ -1,5 +1,7 @@
 """What the templates show around an answer: its state, its source cards and its files."""
 
+from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from adapters import progress
@@ -11,7 +13,7 @@ from agent.report import wording
 from agent.report.addresses import without_paths
 from agent.report.report import Report
 from agent.report.tree import one_line
-from agent.report.types import Citation
+from agent.report.types import Citation, CitedCell
 
 
 class Source(NamedTuple):
@@ -45,6 +47,12 @@ def trace(turn: Turn) -> list[progress.Line]:
     return [line for event in turn.events if (line := progress.trace_line(event))]
 
 
+def attached(turn: Turn) -> list[str]:
+    """A job's files are dropped when it ends, and then its report names those that it opened."""
+    opened = [each.url for each in turn.job.report.sources] if turn.job.report else []
+    return turn.files or [wording.source_name(url) for url in opened if url.startswith("attachment:")]
+
+
 def sources(report: Report) -> list[Source]:
     groups: dict[tuple[str, str], dict[int, Citation]] = {}
     for number, cited in enumerate(report.citations, 1):
@@ -58,6 +66,18 @@ def source(report: Report, group: dict[int, Citation]) -> Source:
     title = wording.source_label(citations, report.phrases)
     origin = "" if first.url.startswith(wording.EXACT_RESULT) else wording.citation_origin(first)
     return Source(list(group), one_line(title), one_line(origin), wording.is_web_link(first.url))
+
+
+def place(cited: Citation) -> tuple[str, str]:
+    """The headings above a quote, and the names of its table's columns."""
+    above = list(filter(None, cited.context.split(" > ")))
+    headings = [each for each in above if " | " not in each]
+    return " › ".join(headings), " ".join(each for each in above if " | " in each)
+
+
+def cited_rows(cited: Citation) -> Iterator[tuple[tuple[str, str], Iterator[CitedCell]]]:
+    """The cited cells, by their row's label and their unit."""
+    return groupby(cited.cells, lambda cell: (cell.row, cell.unit))
 
 
 def copied(report: Report) -> str:

@@ -78,7 +78,15 @@ class SourceText:
         return self._words(max(self._quote.start - AROUND, 0), self._quote.stop + AROUND)
 
     def blocks(self, part: int) -> list[Block]:
-        first, last = self._cuts[part - 1 : part + 1]
+        return self._blocks(*self._cuts[part - 1 : part + 1])
+
+    def cited_blocks(self) -> list[Block]:
+        """Of the passages that hold the quote, or of the report's own copy if the text lacks it."""
+        if not self.has_quote:
+            return SourceText(stored_passage(self._cited), self._cited).blocks(1)
+        return self._blocks(self._index(self._quote.start), self._index(self._quote.stop - 1) + 1)
+
+    def _blocks(self, first: int, last: int) -> list[Block]:
         blocks: list[Block] = []
         at = self._placed[first - 1].end if first else 0  # all before it has been laid out
         table = None

@@ -4,21 +4,33 @@ import asyncio
 import base64
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager, suppress
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 
+from adapters.jobs import Job
 from adapters.web.auth import ApiAuth
 from adapters.web.contract import Conversations
 from adapters.web.pages import HEADERS, Pages
 from adapters.web.source_text import SourceText, stored_passage
+from agent.reading.document import Document
 from agent.reading.limits import NotRead
 from agent.reading.parser import Parser
 from agent.report.cited import PASSAGE_ONLY, is_erased
 from agent.report.report import Report
+from agent.report.types import Citation
 from agent.report.wording import is_web_link
 
 NOT_KEPT = "This source is no longer kept. Here is the passage that was stored with the report."
+
+
+class _Found(NamedTuple):
+    job: Job
+    report: Report
+    cited: Citation
+    document: Document
+    text: SourceText
 
 
 def source_router(jobs: Conversations, auth: ApiAuth, pages: Pages) -> APIRouter:
@@ -36,8 +48,7 @@ def source_router(jobs: Conversations, auth: ApiAuth, pages: Pages) -> APIRouter
         lifespan=lifespan,
     )
 
-    @router.get("")
-    async def source(request: Request, job_id: str, number: int, part: int | None = None) -> Response:
+    async def find(job_id: str, number: int) -> _Found:
         job = await jobs.job(job_id)
         if not (job and (report := job.report) and 1 <= number <= len(report.citations)):
             raise HTTPException(404, "There is no such citation. Its conversation may have been forgotten.")
@@ -46,7 +57,11 @@ def source_router(jobs: Conversations, auth: ApiAuth, pages: Pages) -> APIRouter
         if document is None or document.reason == PASSAGE_ONLY:
             document = stored_passage(cited)
             document.reason = None if is_erased(cited) else NOT_KEPT
-        text = await asyncio.to_thread(SourceText, document, cited)
+        return _Found(job, report, cited, document, await asyncio.to_thread(SourceText, document, cited))
+
+    @router.get("")
+    async def source(request: Request, job_id: str, number: int, part: int | None = None) -> Response:
+        job, report, cited, document, text = await find(job_id, number)
         part = text.cited_part if part is None else part
         if not 1 <= part <= text.parts:
             unit = "page" if text.is_pdf else "part"
@@ -71,11 +86,19 @@ def source_router(jobs: Conversations, auth: ApiAuth, pages: Pages) -> APIRouter
             limit=document.reason,
             text=text,
             part=part,
-            apart=SourceText(stored_passage(cited), cited).blocks(1) if stands_apart else [],
+            apart=text.cited_blocks() if stands_apart else [],
             blocks=await asyncio.to_thread(text.blocks, part),
             shape=shape,
             boxes=boxes,
         )
+
+    @router.get("/passage")
+    async def passage(job_id: str, number: int) -> Response:
+        """For the citation's panel. Only the stored document knows a table's columns."""
+        blocks = (await find(job_id, number)).text.cited_blocks()
+        # The panel names the headings already.
+        shown = [each for each in blocks if each.kind != "heading" or each.words.marked]
+        return pages.fragment("blocks.html", blocks=shown)
 
     @router.get("/pages/{page:int}")
     async def picture(job_id: str, number: int, page: int) -> Response:

@@ -1,9 +1,8 @@
 // A conversation's answers: following a run, and acting on an answer without leaving the page.
 
-import { showLocalTimes } from "./page.js";
+import { PATIENCE_MS, showLocalTimes } from "./page.js";
 
 const POLL_MS = 700;
-const PATIENCE_MS = 8000;
 const UNREACHABLE = "The server cannot be reached. Reconnecting…";
 const REFUSALS = {
   401: "You have been signed out. Reload the page to sign in again.",
@@ -116,10 +115,47 @@ document.addEventListener(
     for (const opener of document.querySelectorAll(`:is(.answer, .sources) [popovertarget="${target.id}"]`)) {
       opener.classList.toggle("open", newState === "open");
     }
-    // The quote in the middle of its passage, or its start at the top if it is longer than that.
-    const passage = target.querySelector(".passage");
-    const quote = passage.querySelector("mark");
-    if (quote) passage.scrollTop = quote.offsetTop - Math.max((passage.clientHeight - quote.offsetHeight) / 2, 16);
+    if (newState !== "open") return;
+    showQuote(target);
+    layOutTables(target);
   },
   { capture: true },
 );
+
+// The quote in the middle of its passage, or its start at the top if it is longer than that.
+function showQuote(panel) {
+  const quote = panel.querySelector(".cited, mark");
+  if (!quote) return;
+  quote.querySelector("mark")?.scrollIntoView({ block: "nearest", inline: "nearest" }); // a cell far to the side
+  for (const frame of [quote.closest(".wide"), panel.querySelector(".passage")].filter(Boolean)) {
+    const { top, height } = quote.getBoundingClientRect();
+    frame.scrollTop += top - frame.getBoundingClientRect().top - Math.max((frame.clientHeight - height) / 2, 16);
+  }
+}
+
+async function layOutTables(panel) {
+  const text = panel.querySelector(".text[data-address]");
+  if (!text) return;
+  text.ariaBusy = true;
+  try {
+    const response = await request(text.dataset.address);
+    if (!response.ok) return;
+    text.innerHTML = await response.text();
+    delete text.dataset.address;
+    showQuote(panel);
+  } catch {
+    // The rows stay as lines of text.
+  } finally {
+    text.ariaBusy = false;
+  }
+}
+
+// As a popover's own button, it would open the next panel on top of this one.
+document.addEventListener("click", ({ target }) => {
+  const step = target.closest(".step:enabled");
+  if (!step) return;
+  const panel = document.getElementById(step.value);
+  step.closest(".evidence").hidePopover();
+  panel.showPopover();
+  panel.querySelector(`.step[name=${step.name}]:enabled`)?.focus();
+});

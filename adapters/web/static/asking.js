@@ -1,5 +1,7 @@
 // The question's form: keys, the draft, and attached files.
 
+import { PATIENCE_MS } from "./page.js";
+
 const form = document.querySelector(".ask");
 const { question, files: picker, key, thread } = form.elements;
 const list = form.querySelector(".files");
@@ -31,9 +33,18 @@ if (performance.getEntriesByType("navigation")[0]?.type === "navigate") {
 }
 question.value ||= sessionStorage.getItem(DRAFT) ?? "";
 question.addEventListener("input", () => sessionStorage.setItem(DRAFT, question.value));
-form.addEventListener("submit", () => {
-  sessionStorage.setItem("sent", DRAFT);
+
+// Sent to a server that is down, the form and its files would give way to the browser's error page.
+form.addEventListener("submit", async (event) => {
+  event.preventDefault();
   form.classList.add("sending");
+  const options = { method: "HEAD", cache: "no-store", redirect: "manual", signal: AbortSignal.timeout(PATIENCE_MS) };
+  const isUp = await fetch("/static/icon.svg", options).then(({ status }) => status < 500, () => false);
+  form.classList.toggle("sending", isUp);
+  objection.textContent = isUp ? "" : "The server cannot be reached, so nothing was asked. Try again.";
+  if (!isUp) return;
+  sessionStorage.setItem("sent", DRAFT);
+  form.submit();
 });
 
 // After Back, a browser may show the same form again, and its question is a new one.

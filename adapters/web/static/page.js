@@ -1,8 +1,13 @@
 // What every page shares.
 
+export const PATIENCE_MS = 8000;
+
 export function showLocalTimes(root) {
-  const format = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
-  for (const time of root.querySelectorAll("time[datetime*=T]")) time.textContent = format.format(new Date(time.dateTime));
+  const moment = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+  const day = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeZone: "UTC" });
+  for (const time of root.querySelectorAll("time")) {
+    time.textContent = (time.dateTime.includes("T") ? moment : day).format(new Date(time.dateTime));
+  }
 }
 
 showLocalTimes(document);
@@ -17,7 +22,7 @@ document.querySelector("[action='/sign-out']")?.addEventListener("submit", () =>
 document.addEventListener("keydown", (event) => {
   const panel = event.key === "Tab" && document.querySelector(":popover-open");
   if (!panel) return;
-  const stops = [...panel.querySelectorAll("a[href], button, [tabindex='0']")];
+  const stops = [...panel.querySelectorAll("a[href], button:enabled, [tabindex='0']")];
   const at = stops.indexOf(document.activeElement);
   event.preventDefault();
   stops.at(event.shiftKey ? Math.max(at, 0) - 1 : (at + 1) % stops.length).focus();

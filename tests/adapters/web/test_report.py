@@ -43,8 +43,8 @@ def test_any_report_links_only_to_its_web_sources_and_each_mark_opens_its_quote(
 def test_a_cited_cell_is_named_under_its_passage():
     cell = CitedCell(row="Team", column="Price", value="12", unit="USD")
     cited = Citation(url="attachment:a.csv", link="", title="Plans", quote="Team | 12", cells=[cell])
-    [named] = page(written("It is 12.", citations=[cited])).xpath("//dialog//p[@class='cells']/text()")
-    assert all(word in named for word in ("Team", "Price: 12", "USD"))
+    [named] = page(written("It is 12.", citations=[cited])).xpath("//dialog//table")
+    assert " ".join(named.itertext()).split() == ["Team", "(USD)", "Price", "12"]
 
 
 @pytest.mark.parametrize("verbatim", [True, False])

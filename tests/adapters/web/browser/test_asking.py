@@ -82,6 +82,7 @@ async def test_files_are_picked_dropped_and_pasted_within_the_limits(page, site)
     site.model.script(reading, write("It was painted green. [[painted green]]"))
     await ask(page, "What colour is the dome?")
     await expect(page.locator(".sources")).to_contain_text(name)
+    await expect(page.locator("article .files li")).to_have_text([name, "pasted.txt"])
 
     await page.locator("[type=file]").set_input_files([file(f"{number}.txt") for number in range(11)])
     await expect(page.locator(".ask [role=alert]")).to_contain_text("at most 10 files")

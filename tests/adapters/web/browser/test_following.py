@@ -57,6 +57,10 @@ async def test_a_server_with_no_model_says_so_and_so_does_one_that_has_stopped(v
     await expect(page.get_by_role("status")).to_contain_text("The server cannot be reached")
     await page.get_by_role("button", name="Stop").click()
     await expect(page.locator("article [role=alert]")).to_contain_text("so that was not done")
+    await page.get_by_label("Follow-up").fill("And then?")
+    await page.keyboard.press("Enter")
+    await expect(page.locator(".ask [role=alert]")).to_contain_text("so nothing was asked")
+    await expect(page.get_by_label("Follow-up")).to_have_value("And then?")
 
 
 async def test_nothing_is_cut_off_and_times_are_local(visit, store):

@@ -1,4 +1,5 @@
 import secrets
+from datetime import date
 
 import pytest_asyncio
 
@@ -42,6 +43,7 @@ async def job_ids(site):
         citing("tariff.pdf", tariff, FEE, verbatim=False, passage="A rising line."),
         strict=True,
     )
+    citations[1].context, citations[1].published = f"Shipments > {citations[1].context}", date(2026, 3, 1)
     citations[-1].quote = "A rising line."
     answer = [Statement(text="It costs 40 euros.", citations=[1])]
     report = Report(question="Fee?", mode="model", answer=answer, citations=citations)
@@ -88,7 +90,8 @@ async def test_a_pdf_shows_its_page_with_the_quote(visit, job_ids):
 
 
 async def test_a_table_is_a_table_and_other_text_stays_text(visit, job_ids):
-    page = await visit(f"/jobs/{job_ids['web']}/sources/2#quote", viewport=PHONE)
+    page = await visit(f"/jobs/{job_ids['web']}/sources/2#quote", viewport=PHONE, timezone_id="America/Lima")
+    await expect(page.locator(".about dd")).to_have_text(["Shipments", "Mar 1, 2026"])
     await expect(page.locator("tr.cited mark")).to_have_text(["2001"])
     for selector in ("#quote", "th"):
         await expect(page.locator(selector).first).to_be_in_viewport(ratio=0.9)
@@ -105,11 +108,29 @@ async def test_a_table_is_a_table_and_other_text_stays_text(visit, job_ids):
     await expect(page.locator("article")).to_have_text(f"It rose. {FEE}")
 
 
+async def test_the_panel_steps_through_the_citations_and_shows_a_table_as_one(visit, job_ids):
+    page = await visit(f"/jobs/{job_ids['web']}", viewport=PHONE)
+    mark, panel = page.locator(".answer .mark"), page.get_by_role("dialog")
+    await mark.press("Enter")
+    await expect(panel.get_by_label("Previous citation")).to_be_disabled()
+    await panel.get_by_label("Next citation").press("Enter")
+    await expect(panel.locator("thead th")).to_have_text(["Order", "Tonnes", "Note"])
+    await expect(panel.locator("tr.cited mark")).to_have_text("2001")
+    await expect(panel.locator("tr.cited mark")).to_be_in_viewport(ratio=1)
+    assert await faults(page) == []
+    await page.keyboard.press("Enter")
+    await expect(panel).to_contain_text("Citation 3 of 5")
+    await page.keyboard.press("Escape")
+    await expect(panel).to_be_hidden()
+    await expect(mark).to_be_focused()
+
+
 async def test_only_what_the_pages_own_reports_cite_is_served(page, visit, job_ids):
     web, api = (f"/jobs/{job_ids[name]}/sources" for name in ("web", "api"))
     absent = [f"{api}/1", f"{api}/1/pages/1", "/jobs/none/sources/1", f"{web}/1?part=4", f"{web}/2?part=0"]
+    absent += [f"{api}/2/passage", f"{web}/6/passage"]
     absent += [f"{web}/{rest}" for rest in ("0", "6", "-1", "1/pages/0", "1/pages/4", "3/pages/1", "a.pdf")]
     assert {(await page.request.get(path)).status for path in absent} == {404}
     stranger = await visit(signed_in=False)
-    for path in (f"{web}/1", f"{web}/1/pages/1", "/operator"):
+    for path in (f"{web}/1", f"{web}/1/pages/1", f"{web}/2/passage", "/operator"):
         assert (await stranger.request.get(path)).status == 401

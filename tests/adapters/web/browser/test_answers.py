@@ -75,6 +75,16 @@ async def test_on_a_phone_a_long_citation_is_all_in_view_and_controls_fit_a_fing
     await expect(page.get_by_label("Deep research")).to_be_checked()
 
 
+async def test_on_a_phone_a_tap_beside_the_menu_only_closes_it(visit, answer):
+    page = await visit(answer, viewport=PHONE, has_touch=True, is_mobile=True)
+    box = await page.locator(".brand").bounding_box()
+    await page.get_by_label("Menu").tap()
+    await page.touchscreen.tap(box["x"] + 5, box["y"] + 20)
+    await expect(page.get_by_role("navigation", name="Main")).to_be_hidden()
+    await page.get_by_label("Good answer").tap()
+    await expect(page.get_by_label("Add a reason")).to_be_visible()
+
+
 async def test_every_part_of_a_report_is_shown_and_can_be_downloaded(visit, answer):
     page = await visit(answer)
     await expect(page.get_by_role("note")).to_have_text("Coverage note: Could not read the timetable.")

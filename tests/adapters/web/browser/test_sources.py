@@ -45,6 +45,8 @@ async def job_ids(site):
     )
     citations[1].context, citations[1].published = f"Shipments > {citations[1].context}", date(2026, 3, 1)
     citations[-1].quote = "A rising line."
+    scan = documents[0].model_copy(update={"url": "attachment:scan.pdf", "original": pdf([], [], [])})
+    citations += (citations[0].model_copy(update={"url": scan.url, "digest": scan.digest}),)
     answer = [Statement(text="It costs 40 euros.", citations=[1])]
     report = Report(question="Fee?", mode="model", answer=answer, citations=citations)
     ids = {}
@@ -54,7 +56,7 @@ async def job_ids(site):
             job = JobRecord(**where, workspace="w", question=Question(text="Fee?"), status="done")
             await store.write(queue.add, job)
             await store.write(jobs.save_report, job, report)
-            for document in documents[:3]:
+            for document in (*documents[:3], scan):
                 await StoredShelf(store, job.thread).put(document)
             ids[name] = job.id
     return ids
@@ -87,6 +89,10 @@ async def test_a_pdf_shows_its_page_with_the_quote(visit, job_ids):
     await page.goto(f"/jobs/{job_ids['web']}/sources/5#quote")
     await expect(page.locator("mark#quote")).to_have_text("A rising line.")
     await expect(page.get_by_alt_text("Page 2. Its text follows.")).to_be_visible()
+    await page.goto(f"/jobs/{job_ids['web']}/sources/6#quote")  # a scan, which has no letters to mark
+    await expect(page.locator("#quote")).to_have_text(FEE)
+    for selector in ("#quote", ".picture"):
+        await expect(page.locator(selector)).to_be_in_viewport(ratio=0.3)
 
 
 async def test_a_table_is_a_table_and_other_text_stays_text(visit, job_ids):
@@ -119,7 +125,7 @@ async def test_the_panel_steps_through_the_citations_and_shows_a_table_as_one(vi
     await expect(panel.locator("tr.cited mark")).to_be_in_viewport(ratio=1)
     assert await faults(page) == []
     await page.keyboard.press("Enter")
-    await expect(panel).to_contain_text("Citation 3 of 5")
+    await expect(panel).to_contain_text("Citation 3 of 6")
     await page.keyboard.press("Escape")
     await expect(panel).to_be_hidden()
     await expect(mark).to_be_focused()
@@ -128,8 +134,8 @@ async def test_the_panel_steps_through_the_citations_and_shows_a_table_as_one(vi
 async def test_only_what_the_pages_own_reports_cite_is_served(page, visit, job_ids):
     web, api = (f"/jobs/{job_ids[name]}/sources" for name in ("web", "api"))
     absent = [f"{api}/1", f"{api}/1/pages/1", "/jobs/none/sources/1", f"{web}/1?part=4", f"{web}/2?part=0"]
-    absent += [f"{api}/2/passage", f"{web}/6/passage"]
-    absent += [f"{web}/{rest}" for rest in ("0", "6", "-1", "1/pages/0", "1/pages/4", "3/pages/1", "a.pdf")]
+    absent += [f"{api}/2/passage", f"{web}/7/passage"]
+    absent += [f"{web}/{rest}" for rest in ("0", "7", "-1", "1/pages/0", "1/pages/4", "3/pages/1", "a.pdf")]
     assert {(await page.request.get(path)).status for path in absent} == {404}
     stranger = await visit(signed_in=False)
     for path in (f"{web}/1", f"{web}/1/pages/1", f"{web}/2/passage", "/operator"):

@@ -21,7 +21,7 @@ from adapters.terminal.printing import console, notify, print_report, to_json
 from adapters.terminal.saving import mention_files, save_files
 from agent.errors import InputError
 from agent.events import Event
-from agent.export.saving import JSON_SUFFIXES, TEXT_SUFFIXES, numbered, write_whole
+from agent.export.saving import JSON_SUFFIXES, TEXT_SUFFIXES, check_not_source, numbered, write_whole
 from agent.question import CONTROLS, File, Question
 from agent.report.markdown import escape
 from agent.report.tree import one_line
@@ -141,7 +141,9 @@ class Batch:
                 else:
                     own = [numbered(path, number) for path in outputs if path not in texts]
                     complete &= await save_files(self._jobs, outcome, own)
+        jobs = [job for answer in answers if isinstance(job := answer.result(), Job)]
         for path in texts:
+            check_not_source(path, [job.report for job in jobs if job.report])
             entries = [
                 _entry(question.text, answer.result(), path.suffix.lower() in JSON_SUFFIXES)
                 for question, answer in zip(questions, answers, strict=True)

@@ -14,7 +14,7 @@ from adapters.jobs import Busy, Job, Jobs
 from adapters.terminal import history
 from adapters.terminal.asking import Batch, read_questions, researched
 from adapters.terminal.printing import notify, print_evidence, print_report
-from adapters.terminal.saving import mention_files, save_files
+from adapters.terminal.saving import check_outputs, mention_files, save_files
 from agent.errors import InputError
 from agent.question import File, Question
 
@@ -40,6 +40,7 @@ class Conversation:
         self._jobs, self._use_model, self._keys = jobs, use_model, keys
         self._thread = thread or secrets.token_hex(4)
         self._files: list[File] = []
+        self._inputs: list[Path] = []
         self._commands: dict[str, Callable[[str], Awaitable[None]]] = {
             "/deep": self._deep,
             "/verify": lambda text: self._ask(Question(text=text, task="verify")),
@@ -102,6 +103,7 @@ class Conversation:
 
     async def _attach(self, name: str) -> None:
         self._files.append(File.at(_path(name)))
+        self._inputs.append(_path(name))
         notify(f"{self._files[-1].name} goes with your next question.")
 
     async def _tasks(self, name: str) -> None:
@@ -114,6 +116,7 @@ class Conversation:
         print_evidence(report)
 
     async def _save(self, name: str) -> None:
+        check_outputs([_path(name)], self._inputs)
         await save_files(self._jobs, await self._last(), [_path(name)])
 
     async def _trace(self, job_id: str) -> None:

@@ -9,22 +9,20 @@ from adapters.jobs import Job, Jobs
 from adapters.terminal.printing import notify
 from agent.errors import InputError
 from agent.export.exporting import wanted
-from agent.export.saving import check_path, save
+from agent.export.saving import check_path, real, save
 from agent.report.report import Report
 
 
 def check_outputs(paths: Sequence[Path], inputs: Iterable[Path | None] = ()) -> None:
     """Raises `InputError`. A numbered file could overwrite an input too."""
-    given = [each.resolve() for each in inputs if each]
+    given = [real(each) for each in inputs if each]
     for path in paths:
-        own = path.resolve()
+        own = real(path)
         written = re.compile(
             rf"{re.escape(str(own.with_suffix('') if own.name else own))}(-\d+)*{re.escape(own.suffix)}"
         )
         if taken := next((each for each in given if written.fullmatch(str(each))), None):
-            raise InputError(
-                f"{taken.name} is an input, and could be overwritten: choose another path for -o."
-            )
+            raise InputError(f"{taken.name} is an input, and could be overwritten: choose another path.")
         check_path(path)
 
 

@@ -12,6 +12,7 @@ from agent.export.download import LABELS, Download, Format, Offer
 from agent.export.exporting import export
 from agent.reading.document import Document
 from agent.report.report import Report
+from agent.report.types import Dataset
 from bot.jobs.worker import Worker
 from bot.messaging.calls import retry_chat, sentence
 from bot.messaging.origin import ChatOrigin
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 
 ASKING_SECONDS = 10
 PASSAGES_ONLY = "Private documents are in it only as their cited passages, since guests may read along here."
+PRIVATE_TABLE = "It holds the whole of a private table, and guests may read along here: ask again by DM."
 
 
 class Upload(BaseModel):
@@ -60,13 +62,16 @@ async def make(worker: Worker, chat: Chat, upload: Upload) -> Made | None:
     place = asked.diverted_to or asked.place or asked.incoming.place
     offer = _offer(report, upload)
     caption, cited = file_label(offer), dict[int, Document]()
-    if upload.format == "zip":
+    unasked = _unasked_tables(report, offer)
+    if upload.format == "zip" or unasked:
         is_direct = asked.is_direct or asked.diverted_to is not None
         whole = await worker.retry_store(lambda: cited_documents(worker.store, job.thread, report))
         cited = whole
         if not (is_direct or await _has_only_members(chat, place, upload.asker.person)):
             cited = await _for_guests(worker, job, report, whole, place)
-        caption += f". {PASSAGES_ONLY}" * (cited != whole)
+        if any(cited.get(number) != whole.get(number) for data in unasked for number in data.citations):
+            raise InputError(PRIVATE_TABLE)
+        caption += f". {PASSAGES_ONLY}" * (upload.format == "zip" and cited != whole)
     try:
         file = await asyncio.to_thread(export, report, offer.format, offer.number, cited)
     except InputError:
@@ -91,6 +96,12 @@ def _offer(report: Report, upload: Upload) -> Offer:
     raise InputError(
         f"This report has nothing for it, and comes as {names}. For a table or a chart, ask a follow-up."
     )
+
+
+def _unasked_tables(report: Report, offer: Offer) -> list[Dataset]:
+    """Those in the file that are more of their source than the report shows."""
+    held = {"xlsx": report.datasets, "csv": report.datasets[offer.number - 1 : offer.number]}
+    return [data for data in held.get(offer.format, []) if not data.asked_as]
 
 
 async def _has_only_members(chat: Chat, place: Place, asker: Person) -> bool:

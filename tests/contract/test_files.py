@@ -5,7 +5,7 @@ import pytest
 
 from agent.report.types import Chart, Dataset, Series
 from bot.chat import exporting, job_end
-from bot.messaging.uploads import PASSAGES_ONLY
+from bot.messaging.uploads import PASSAGES_ONLY, PRIVATE_TABLE
 from storage import chat_state
 from tests.contract.researcher import BUILDER, FERRY, OPENING
 from tests.standins.chat import settled, until
@@ -122,3 +122,25 @@ async def test_a_file_follows_a_diverted_report_and_is_forgotten_with_it(team, d
     await driver.say(thread, "forget")
     await until(lambda: team.bot.worker.store.read(lambda sql: not chat_state.count_outgoing(sql)))
     await team.until_erased(OPENING.answer)
+
+
+async def test_a_whole_table_of_the_corpus_goes_only_where_no_guest_reads(idle_team, driver, tmp_path):
+    team = idle_team
+    (docs := tmp_path / "docs").mkdir()
+    (docs / "pay scale.csv").write_text("Grade,Salary\nPilot,61000\nDeckhand,32000\n")
+    settings = {"corpus": [docs], "corpus_urls": [f"{docs}=https://files.example/team"]}
+    team.drop_model()
+    await team.start_bot(**settings)
+    await driver.say(driver.channel, "What is the salary of a pilot?", mention=True)
+    report = await team.sees("61000")
+    assert "https://files.example/team/pay%20scale.csv" in report.links
+    await driver.say(report.spot, "export csv")
+    [file] = await team.until(lambda: uploads(driver, ".csv"))
+    assert b"32000" in b"".join(file.files.values())
+    if not hasattr(driver, "slack"):  # Discord has no guests
+        return
+
+    driver.slack.workspace.people[BOB]["is_restricted"] = True
+    await team.start_bot(**settings)
+    await driver.say(report.spot, "export excel")
+    assert (await team.sees(PRIVATE_TABLE)).only_for == "ann" and not uploads(driver, ".xlsx")

@@ -1,5 +1,7 @@
 """Checks an evidence bundle against itself. It needs no network, model, store or setting."""
 
+import codecs
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TypeVar
@@ -81,9 +83,13 @@ def verify_bundle(path: Path) -> Verification:
         problem = "is damaged" if MANIFEST in files else "is missing"
         return Verification(digest=digest, files=[FileProblem(file=MANIFEST, problem=problem)])
     problems = dict(_changed_files(manifest, files))
-    shown = _text(files, REPORT_MARKDOWN)
-    if REPORT_JSON not in problems:  # else the others are not to blame
+    resaved = dict(_resaved_files(manifest, files))
+    files |= resaved
+    shown, reworded = _text(files, REPORT_MARKDOWN), set[int]()
+    if REPORT_JSON not in problems.keys() - resaved:  # else the others are not to blame
         problems = dict(_disagreements(manifest, report, shown)) | problems
+        reworded = _cited_in_changed_lines(report.markdown, shown) if report and shown else reworded
+    problems |= dict.fromkeys(resaved, "was saved again: only its line endings or its byte order mark differ")
     quotes = None if shown is None else _quotes_in(shown)
     cited = dict(enumerate(report.citations, 1)) if report else {}
     return Verification(
@@ -95,7 +101,7 @@ def verify_bundle(path: Path) -> Verification:
                 title=entry.title,
                 basis=entry.basis,
                 file=entry.quoted_from,
-                problems=list(_quote_problems(entry, cited.get(entry.number), files, quotes)),
+                problems=list(_quote_problems(entry, cited.get(entry.number), files, quotes, reworded)),
             )
             for entry in manifest.citations
         ],
@@ -114,6 +120,22 @@ def _changed_files(manifest: Manifest, files: Files) -> Iterator[tuple[str, str]
             yield name, "was added: the manifest does not list it"
 
 
+def _resaved_files(manifest: Manifest, files: Files) -> Iterator[tuple[str, bytes]]:
+    """As they were before Git or an editor on Windows wrote them."""
+    for name, digest in manifest.sha256.items():
+        content = files.get(name) or b""
+        plain = content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+        if plain != content and sha256(plain) == digest:
+            yield name, plain
+
+
+def _cited_in_changed_lines(written: str, shown: str) -> set[int]:
+    """An editor may have trimmed the ends of lines."""
+    kept = set(map(str.rstrip, shown.splitlines()))
+    changed = [line for line in written.splitlines() if line.rstrip() not in kept]
+    return {int(number) for line in changed for number in re.findall(r"\[(\d{1,9})\]", line)}
+
+
 def _disagreements(
     manifest: Manifest, report: _Report | None, shown: str | None
 ) -> Iterator[tuple[str, str]]:
@@ -128,7 +150,7 @@ def _disagreements(
 
 
 def _quote_problems(
-    entry: Entry, cited: _Citation | None, files: Files, shown: set[str] | None
+    entry: Entry, cited: _Citation | None, files: Files, shown: set[str] | None, reworded: set[int]
 ) -> Iterator[str]:
     if cited is None:
         yield f"it cannot be read from {REPORT_JSON}"
@@ -148,6 +170,8 @@ def _quote_problems(
         yield f"its quote is not in {entry.quoted_from}"
     if shown is not None and f"“{one_line(cited.quote)}” [{entry.number}]" not in shown:
         yield f"its quote in {REPORT_MARKDOWN} was altered"
+    elif entry.number in reworded:
+        yield f"a line of {REPORT_MARKDOWN} that cites it was altered"
 
 
 def _quotes_in(markdown: str) -> set[str]:
@@ -167,6 +191,6 @@ def _text(files: Files, name: str) -> str | None:
 
 def _parsed(model: type[Model], content: bytes | None) -> Model | None:
     try:
-        return model.model_validate_json(content or b"")
+        return model.model_validate_json((content or b"").removeprefix(codecs.BOM_UTF8))
     except ValidationError:
         return None

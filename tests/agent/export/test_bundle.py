@@ -84,6 +84,7 @@ def test_a_bundle_holds_and_needs_no_settings(files, monkeypatch):
         ),
         ("report.json", PAGE, "https://example.org", "differ in its url"),
         ("report.md", "12 t", "13 t", "quote in report.md was altered"),
+        ("report.md", "Finding 2", "No finding", "a line of report.md that cites it was altered"),
         ("sources/2.txt", "12 t", "13 t", "quote is not in sources/2.txt"),
     ],
 )
@@ -122,6 +123,14 @@ def test_unzipping_and_zipping_again_change_nothing(files):
     assert verify_bundle(Path("out")) == verify_bundle(Path("out/証拠")) == expected
     windows = {f"a/b/{name}".replace("/", "\\"): text for name, text in files.items()}
     assert verify_bundle(zipped(windows | {"a\\b\\": "", "a\\b\\Thumbs.db": "x"})) == expected
+
+
+def test_files_that_windows_has_saved_again_are_told_from_altered_ones(files):
+    result = verify_bundle(
+        zipped({name: "\ufeff" + text.replace("\n", "\r\n") for name, text in files.items()})
+    )
+    assert not result.ok and not any(each.problems for each in result.citations)
+    assert all("only its line endings" in each.problem for each in result.files)
 
 
 def test_what_is_no_bundle_gets_one_sentence(files, monkeypatch):

@@ -169,7 +169,8 @@ class _Composer:
         read = (cited.read_at for cited in report.citations if cited.read_at)
         day = wording.day(max(read, key=datetime.timestamp, default=datetime.now(UTC)), report.phrases)
         head = self._paragraph("title", [Span(text=title)], self._rtl)
-        date = replace(self._paragraph("date", [Span(text=day)], head.rtl), rtl=head.rtl)
+        # Without the left-to-right mark, the day would go behind the year.
+        date = Paragraph("date", [Span(text="\u200e" * head.rtl + day)], head.rtl, self._language)
         whole = [Quotation(blocks=[text(report.question)])] if title != question else []
         pieces = [head, date, *self._pieces([*whole, *self._at_length()], self._rtl)]
         footnotes = [self._footnote(number) for number in range(1, len(report.citations) + 1)]
@@ -248,13 +249,18 @@ class _Composer:
             # Word shows no footnote of a row that repeats, so a header only refers to its footnotes.
             made = [
                 Row(
-                    [self._paragraph("paragraph", row[n].spans, rtl, row is not grid.header) for n in group],
+                    [self._cell(row[n].spans, rtl, row is not grid.header) for n in group],
                     any(_width(row[n].plain) > TALL_ROW * w for n, w in zip(group, widths, strict=True)),
                 )
                 for row in rows
             ]
             numeric = [bool(n) and _is_numeric(columns[n][1:]) for n in group]
             yield Table(list(map(Column, widths, numeric)), made, rtl)
+
+    def _cell(self, spans: list[Span], rtl: bool, may_note: bool) -> Paragraph:
+        """Figures alone run left to right, or -7 would read 7- and "03 555" would read "555 03"."""
+        has_rtl = any(unicodedata.bidirectional(each) in ("R", "AL", "AN") for each in _prose(spans))
+        return self._paragraph("paragraph", spans, rtl and has_rtl, may_note)
 
     def _paragraph(self, style: Style, spans: list[Span], rtl: bool, may_note: bool = True) -> Paragraph:
         runs: list[Span | Mark] = []

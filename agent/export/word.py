@@ -96,7 +96,8 @@ class _Writer:
     def _set_up(self) -> None:
         document, layout = self._document, self._layout
         styles = parse_xml(files("agent.export").joinpath("word_styles.xml").read_bytes())
-        next(styles.iter(qn("w:lang"))).set(qn("w:val"), layout.language)
+        if layout.language not in EAST_ASIAN:  # it is that of Latin words, which would break at any letter
+            next(styles.iter(qn("w:lang"))).set(qn("w:val"), layout.language)
         document.styles.element[:] = list(styles)
         for owner in (self._part, self._part.package):  # what else python-docx's template brings
             for key, relation in list(owner.rels.items()):
@@ -254,6 +255,7 @@ class _Writer:
         if inline.extent.cy > TALLEST_PICTURE:
             inline = self._part.new_pic_inline(io.BytesIO(picture.png), height=TALLEST_PICTURE)
         inline.docPr.set("descr", picture.alt_text)
+        inline.attrib.update({"distL": "0", "distR": "0"})  # or LibreOffice moves it into the margin
         return w("p", w("pPr", w("pStyle", val="Figure")), w("r", w("drawing", inline)))
 
 

@@ -240,6 +240,12 @@ def test_every_script_is_drawn_without_the_systems_fonts():
         assert f"NotoSans{family}".encode() in pdf.content
 
 
+def test_latin_names_among_chinese_are_not_marked_as_chinese():
+    word = Word(report_of(question="Virgin 的体育内容包括什么？"))
+    assert word.find("//w:lang/@w:eastAsia")[0] == "zh-CN"
+    assert word.find("//w:lang/@w:val", "styles.xml")[0].startswith("en")
+
+
 def test_a_character_that_no_font_has_is_named():
     report = report_of(answer=[said("Tibetan: ཀ")])
     shown = Pdf(report).text
@@ -277,6 +283,14 @@ def test_hebrew_runs_from_the_right_in_paragraphs_lists_tables_and_footnotes():
     pdf = Pdf(report)
     assert pdf.left_of("A") < 100 < pdf.left_of("ב") < pdf.left_of("א")
     assert min(pdf.left_of("מ"), pdf.left_of("ק"), pdf.left_of("ז")) > 350
+
+
+def test_figures_and_the_date_keep_their_order_among_hebrew():
+    table = Grid(header=[text("א"), text("ב")], rows=[[text("ג"), text("~7")]])
+    report = report_of(question="מתי?", body=[table], citations=[cited("ויקי", "זה נפתח.")])
+    word, pdf = Word(report), Pdf(report)
+    assert "~7" in word.texts("//w:tc/w:p[not(w:pPr/w:bidi)]") and not word.find("//w:p[2]//w:rtl")
+    assert pdf.left_of("~") < pdf.left_of("7") and 400 < pdf.left_of("4") < pdf.left_of("M")
 
 
 def test_text_stays_text_and_on_the_page():

@@ -1,6 +1,6 @@
 """Which files a report offers, and making one."""
 
-import re
+import unicodedata
 from collections.abc import Mapping
 
 from agent.errors import InputError
@@ -72,5 +72,8 @@ def _data_file(report: Report, format: Format, number: int) -> Download:
 
 
 def _name(report: Report, format: Format, number: int) -> str:
-    words = "-".join(re.findall(r"[^\W_]+", report.question.lower()))[:NAME_LENGTH].strip("-") or "report"
-    return f"{words}{f'-{number}' if number > 1 else ''}.{format}"
+    # The vowels of Hindi and Thai are marks, and no letters.
+    kept = (each if unicodedata.category(each)[0] in "LMN" else " " for each in report.question.lower())
+    words = [word for word in "".join(kept).split() if any(map(str.isalnum, word))]
+    name = "-".join(words)[:NAME_LENGTH].strip("-") or "report"
+    return f"{name}{f'-{number}' if number > 1 else ''}.{format}"

@@ -60,14 +60,20 @@ class _Sheet:
     def fill(self, data: Dataset, report: Report) -> None:
         sheet = self._sheet
         columns = amounts(data.rows, data.language) or [[] for _ in data.columns]
+        # A sum would pass over a "1,200" that may be 1.2, so its whole column stays text.
+        guessed = [] if data.language else amounts(data.rows, "en")
+        in_doubt = {c for c, column in enumerate(guessed) if column.count(None) < columns[c].count(None)}
+        rates = [_is_of_rates(row) for row in zip(*columns, strict=True)]
         for c, (name, column) in enumerate(zip(data.columns, columns, strict=True)):
             cells = [row[c] for row in data.rows]
-            numbers = _numbers(column, cells, f"{name}\n{data.unit}")
+            numbers = _numbers(column, cells, f"{name}\n{data.unit}", rates)
+            numbers = [None] * len(cells) if c in in_doubt else numbers
             side = {"align": "right", "indent": 2} if any(numbers) else {}  # clear of the filter's button
             self._text(0, c, name, bold=True, bottom=1, bg_color="#EEF1F5", text_wrap=True, **side)
             for r, (cell, amount) in enumerate(zip(cells, numbers, strict=True), 1):
                 if amount:
-                    value = amount.value / 100 if amount.measure.name == "%" else amount.value
+                    is_rate = amount.measure.name == "%"
+                    value = float(f"{amount.value / 100:.15g}") if is_rate else amount.value
                     sheet.write_number(r, c, value, self._format(num_format=_pattern(amount), valign="top"))
                 elif cell != "":
                     self._text(
@@ -78,7 +84,8 @@ class _Sheet:
             sheet.set_column(c, c, min(max(widest + 2, min(cell_len(name), 30) + 4, NARROWEST), WIDEST))
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, len(data.rows), len(data.columns) - 1)
-        sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
+        if not in_doubt:  # else Excel offers to convert them
+            sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
         sheet.repeat_rows(0)
         sheet.fit_to_pages(1, 0)
         self._notes(len(data.rows) + 2, data, report)
@@ -115,17 +122,23 @@ class _Sheet:
         return self._formats[key]
 
 
-def _numbers(column: list[Amount | None], cells: list[Cell], heading: str) -> list[Amount | None]:
+def _is_of_rates(row: Sequence[Amount | None]) -> bool:
+    """As the margins among the sums of a company's accounts."""
+    symbols = [each.symbol for each in row if each]
+    return len(symbols) > 1 and set(symbols) == {"%"}
+
+
+def _numbers(
+    column: list[Amount | None], cells: list[Cell], heading: str, rates: list[bool]
+) -> list[Amount | None]:
     """Only what can be added up: none in a column of words or mixed units, and no "2bn" under "millions"."""
     has_scale = bool(stated_scales(heading))
     found = [
         each if each and not each.rest and not (each.is_scaled and has_scale) else None for each in column
     ]
-    symbols = {each.symbol for each in found if each}
-    is_mixed = len(symbols - {""}) > 1 or symbols >= {
-        "",
-        "%",
-    }  # accounts give a currency in the first row only
+    symbols = {each.symbol for each, is_rate in zip(found, rates, strict=True) if each and not is_rate}
+    # Accounts give a currency in the first row only.
+    is_mixed = len(symbols - {""}) > 1 or symbols >= {"", "%"}
     words = {cell for own, cell in zip(found, cells, strict=True) if not own}
     return [None] * len(found) if is_mixed or len(words) > max(3, sum(map(bool, found))) else found
 

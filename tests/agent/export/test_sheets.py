@@ -49,7 +49,8 @@ def excel(report):
         (["1,187", "2.5", "-3", "(1,200)", "−4", "n/a"], "", [1187, 2.5, -3, -1200, -4, "n/a"]),
         (["1.187", "2,5"], "en", [1187, 2.5]),
         (["1.187", "7"], "de", [1187, 7]),
-        (["1.187", "7"], "", ["1.187", 7]),
+        (["1.187", "7"], "", None),
+        (["0.7%"], "", [0.007]),
         (["1.187", 1.187], "de", [1187, 1.187]),
         (["12.5%", "-3%"], "", [0.125, -0.03]),
         (["$1.2bn", "$(80)m", "5"], "en", [1.2e9, -8e7, 5]),
@@ -97,3 +98,15 @@ def test_a_csv_escapes_formulas_and_keeps_negative_numbers_and_any_script():
         *kept,
         "-2.5",
     ]
+
+
+def test_a_row_of_percentages_leaves_the_sums_around_it_numbers():
+    rows = [["Sales", "$ 3,226.8", "$ 2,729.4"], ["Growth", "15.6%", "(4.8%)"], ["Stores", "12", "6"]]
+    data = Dataset(title="Results", columns=["", "2023", "2022"], rows=rows, total=3)
+    column = excel(Report(question="Sales?", mode="quotes", datasets=[data]))[0].parent["C"]
+    assert [cell.value for cell in column[1:4]] == [2729.4, -0.048, 6]
+
+
+def test_a_file_is_named_in_whole_words_of_any_script():
+    report = report_of(["1"]).model_copy(update={"question": "दिल्ली में ❤️ Profit/น้ำมัน?"})
+    assert export(report, "csv").name == "दिल्ली-में-profit-น้ำมัน.csv"

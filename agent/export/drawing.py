@@ -22,6 +22,7 @@ from agent.report.wording import shortened
 
 WIDTH, HEIGHT, DPI = 8, 3.6, 200  # in inches, the height without the words around it
 AXIS_LETTERS = 92  # that fit side by side under the plot
+ROOMY_ROWS = 24  # more are set close, or a page would shrink them too far to read
 # Okabe and Ito's colours, which those who are colour-blind can tell apart. Lines differ in shape as well.
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#333333", "#F0E442"]
 MARKERS, DASHES = "os^DvPX*", ["-", "--", "-.", ":"]
@@ -79,8 +80,9 @@ def _figure(chart: Chart, notes: list[str], number: Format, scales: dict[int, st
     count, several = len(chart.labels), len(chart.series) > 1
     longest = max(map(cell_len, chart.labels))
     is_sideways = chart.kind == "bar" and not chart.positions and (longest + 2) * count > AXIS_LETTERS
-    labels = [_wrapped(label, 34, lines=2) for label in chart.labels] if is_sideways else chart.labels
-    row = max(0.17 * len(chart.series) + 0.12, 0.38 if any("\n" in label for label in labels) else 0)
+    room, lines, gap = (60, 1, 0.02) if count > ROOMY_ROWS else (34, 2, 0.12)
+    labels = [_wrapped(label, room, lines) for label in chart.labels] if is_sideways else chart.labels
+    row = max(0.17 * len(chart.series) + gap, 0.38 if any("\n" in label for label in labels) else 0)
     title = _wrapped(chart.title, 72, lines=3)
     footer = "\n".join(_wrapped(note, 135, lines=3) for note in notes)
     above, below = 0.27 * title.count("\n") + 0.5, 0.16 * len(footer.splitlines()) + 0.15
@@ -122,7 +124,9 @@ def _figure(chart: Chart, notes: list[str], number: Format, scales: dict[int, st
         columns = max(AXIS_LETTERS // (min(max(map(cell_len, names)), 44) + 8), 1)
         # Given outright, since matplotlib would leave out a name that begins with an underscore.
         handles = axes.containers or axes.lines[: len(names)]
-        axes.legend(handles, names, loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, borderaxespad=0.2)
+        order = sorted(range(len(names)), key=lambda at: at % columns)  # it fills columns, and we read rows
+        entries = [handles[at] for at in order], [names[at] for at in order]
+        axes.legend(*entries, loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, borderaxespad=0.2)
     return figure
 
 

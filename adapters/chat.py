@@ -73,6 +73,9 @@ class EarlierMessage(Remark):
     attachments: list[Attachment] = Field(default_factory=list)
     by_app: bool = False
 
+    def model_post_init(self, _context: object) -> None:
+        self.has_files = bool(self.attachments)
+
 
 class Channel(BaseModel):
     """One whose history the bot can read."""

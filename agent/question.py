@@ -29,6 +29,13 @@ class Remark(BaseModel):
     url: str = ""  # its permalink
     message_id: str = ""  # as the platform names it when it is deleted
     said_at: datetime | None = None
+    has_files: bool = False
+
+
+def words_by_address(remarks: list[Remark]) -> dict[str, str]:
+    """None of a message with files, since its text is not all that it said."""
+    with_files = {each.url for each in remarks if each.has_files}
+    return {each.url: "" if each.url in with_files else each.text for each in remarks if each.url}
 
 
 class File(BaseModel):

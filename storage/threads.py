@@ -4,8 +4,8 @@ import hashlib
 import re
 from collections.abc import Callable, Sequence
 
-from agent.question import Memory, Remark
-from agent.report.erasure import names_any, permalink, without
+from agent.question import Memory, Remark, words_by_address
+from agent.report.erasure import names_any, permalink, without_any_use
 from agent.report.ledger import Ledger, Source
 from agent.report.report import Report
 from agent.report.wording import EXACT_RESULT
@@ -221,8 +221,8 @@ def _key(*parts: str) -> str:
 
 def erase_copies(sql: Sql, thread: str, erased: list[Remark]) -> list[str]:
     """From files, reports, memory, documents, baselines and traces. Gives the ids of the restarted jobs."""
-    urls = {each.url for each in erased} - {""}
-    gone = set(map(permalink, urls))
+    said = words_by_address(erased)
+    gone = set(map(permalink, said))
     known = jobs.all_in_thread(sql, thread)
     texts = [each.text for each in erased]
     first_said = min((each.said_at.timestamp() if each.said_at else 0 for each in erased), default=0)
@@ -231,10 +231,10 @@ def erase_copies(sql: Sql, thread: str, erased: list[Remark]) -> list[str]:
     def cleared(report: Report) -> Report:
         """One from before the messages were written stays whole. Its copy in memory has the same usage."""
         is_older = any((each.question, each.usage) == (report.question, report.usage) for each in older)
-        return report if is_older and not names_any(report, urls) else without(report, urls)
+        return report if is_older and not names_any(report, said) else without_any_use(report, said)
 
     for job in known:
-        for url in urls.intersection(sql.column("SELECT posted_in FROM files WHERE job_id = ?", job.id)):
+        for url in said.keys() & sql.column("SELECT posted_in FROM files WHERE job_id = ?", job.id):
             sql.run("DELETE FROM files WHERE job_id = ? AND posted_in = ?", job.id, url)
         if (report := jobs.report(sql, job.id)) and (revised := cleared(report)) != report:
             texts += [each.passage for each in report.citations if each not in revised.citations]

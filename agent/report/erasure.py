@@ -1,10 +1,11 @@
 """Takes chat messages out of a report, with all that was written from them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
 
 from agent.report.report import Report, body_blocks
 from agent.report.types import Citation, Statement
 from agent.report.wording import Phrase, is_said
+from agent.text.words import words
 
 ERASED = "(This message has been erased.)"
 ONLY_BACKED = "A message has been erased since this was written, so only what other sources back is left."
@@ -46,6 +47,18 @@ def without(report: Report, urls: Collection[str]) -> Report:
     elif report.ending == "needs_input":
         report.message = ERASED
     return report
+
+
+def without_any_use(report: Report, said: Mapping[str, str]) -> Report:
+    """`said` has the words of messages that its writer was shown, by address, or "" if they are not known.
+
+    It stays whole if it has no word that only they can have given it.
+    """
+    elsewhere = [report.question, *_texts([each.model_dump() for each in report.citations])]
+    own = set(words(" ".join(said.values()))).difference(words(" ".join(elsewhere)))
+    written = words(" ".join(_texts(report.model_dump(exclude_computed_fields=True))))
+    is_apart = all(said.values()) and own.isdisjoint(written) and not names_any(report, said)
+    return report if is_apart else without(report, said)
 
 
 def names_any(report: Report, urls: Collection[str]) -> bool:
@@ -94,6 +107,14 @@ def _keep_what_is_backed(report: Report, numbers: set[int]) -> None:
     report.charts = [each for each in report.charts if is_backed(each.citations)]
     for chart in report.charts:  # a row that was not drawn is not among its citations
         chart.left_out = ["?"] * len(chart.left_out)
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _texts(each)
 
 
 def _stands(statement: Statement | None) -> bool:

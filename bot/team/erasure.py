@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from adapters.chat import Answer, Place
-from agent.question import Remark
-from agent.report.erasure import without
+from agent.question import Remark, words_by_address
+from agent.report.erasure import without_any_use
 from bot.jobs.worker import HISTORY, WORK, Worker
 from bot.messaging.origin import ChatOrigin
 from bot.messaging.outbox import OutboxMessage
@@ -155,15 +155,15 @@ def _erase_copies(transaction: Transaction, by_thread: dict[str, list[Remark]]) 
 
 
 def _revise_unsent(sql: Sql, thread: str, gone: list[Remark]) -> None:
-    urls = {each.url for each in gone} - {""}
+    said = words_by_address(gone)
     for waiting in chat_state.outgoing_in_thread(sql, thread):
         message = OutboxMessage.model_validate_json(waiting.letter)
         before, content = message.stored(), message.content
         for incoming in filter(
             None, [message.asker, content.reply_to if isinstance(content, Answer) else None]
         ):
-            incoming.quoted = [each for each in incoming.quoted if each.url not in urls and each not in gone]
-        if isinstance(content, Answer) and (revised := without(content.report, urls)) != content.report:
-            content.report, message.parts = revised, None
+            incoming.quoted = [each for each in incoming.quoted if each.url not in said and each not in gone]
+        if isinstance(content, Answer) and (left := without_any_use(content.report, said)) != content.report:
+            content.report, message.parts = left, None
         if message.stored() != before or isinstance(content, Upload):  # a file is made again
             chat_state.revise_outgoing(sql, waiting.key, message.stored())

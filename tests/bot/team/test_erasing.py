@@ -6,9 +6,9 @@ import pytest
 from adapters.chat import Answer
 from agent.baseline import Baseline, WatchedPage, WatchedQuote
 from agent.events import Thought
-from agent.question import Memory
+from agent.question import Memory, Remark, words_by_address
 from agent.reading.document import Passage
-from agent.report.erasure import ERASED, ONLY_BACKED, without
+from agent.report.erasure import ERASED, ONLY_BACKED, without, without_any_use
 from agent.report.ledger import Computation, Ledger
 from agent.report.report import Report
 from agent.report.tree import Code, Grid, Items, Span, text
@@ -103,18 +103,27 @@ async def test_what_was_written_without_a_citation_goes_too(team, chat):
     assert "| Rent |" in left and "| Oslo | 12 euros" in left
 
 
-async def test_a_report_from_before_the_message_stays_whole(team, chat):
+@pytest.mark.parametrize(("said", "ended_at"), [("Lunch in Zanzibar?", 1), ("Lunch in Oslo?", 2e9)])
+async def test_a_report_stays_whole_if_it_is_older_or_has_no_word_from_the_message(
+    team, chat, said, ended_at
+):
     job, report = await team.job(), uncited_report()
     await team.store.write(jobs.save_report, job, report)
-    await team.store.write(jobs.update, job.id, status="done", ended_at=1)
+    await team.store.write(jobs.update, job.id, status="done", ended_at=ended_at)
     await team.store.write(threads.remember, job.thread, "", Memory(reports=[report]))
-    message = await chat.write("Lunch?")
+    message = await chat.write(said)
     assert await team.search("lunch")
 
     await chat.inbox.deleted(place(), message.message_id)
 
     assert await team.store.read(jobs.report, job.id) == report
     assert (await team.store.read(threads.memory, job.thread, jobs.Scope())).reports == [report]
+
+
+def test_a_message_with_a_file_may_have_given_a_report_any_word():
+    for has_files in (False, True):
+        said = words_by_address([Remark(author="Bo", text="Attached.", url="chat:1", has_files=has_files)])
+        assert ("Zanzibar" in without_any_use(uncited_report(), said).markdown) is not has_files
 
 
 def test_an_explanation_loses_the_statement_that_it_repeats():

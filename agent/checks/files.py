@@ -107,8 +107,8 @@ class Files:
             chart.citations = self._keep(data).citations
             return chart
         self._require_a_table()
-        number, charts, faults = wanted.table_number, [], []
-        for table in self._written if number is None else self._written[number - 1 : number]:
+        charts, faults = [], []
+        for table in wanted.chosen(self._written):
             try:
                 charts.append(chart_of(table, kind, wanted.columns, title))
             except NoChart as fault:
@@ -116,7 +116,7 @@ class Files:
         if charts[1:]:  # the first might stand under the title of the second
             raise NoChart("several tables fit it, and it names none by its number")
         if not charts:
-            raise faults[0] if faults else NoChart(f"the answer has no table {number}")
+            raise faults[0] if faults else NoChart(f"the answer has no table {wanted.table_number}")
         return charts[0]
 
     def _require_a_table(self) -> None:

@@ -47,7 +47,8 @@ Advice that only applies what the passages say is no_fact, or if it cites them, 
 
 A calculation backs a statement only if its code takes its inputs from the passages or the question, and \
 really works out what the statement says: the right rows, filter, formula and units. So it is with the title \
-of a calculation's rows: the code must invent no value, and the title and column names must be true of them.
+of a calculation's rows: the code must invent no value, and the title and column names must be true of them. \
+A chart's title that misnames what is drawn is contradicted.
 
 Reply with nothing but a line of JSON for each statement, with these keys in this order:
 {"n": 1, "rests_on": [{"id": "p3", "quote": "the deciding words, copied exactly"}], "verdict": "supported"}

@@ -31,7 +31,7 @@ SENTENCES_AROUND = 12  # the judge sees a longer paragraph in stretches
 _LANGUAGE = re.compile(r"[a-z]{2,12}(?:[-_][a-z]{2,4})?")
 _OF_ROWS = "the title of all rows that the calculation returns"
 _OF_A_TABLE = "the title of a copy of the passage's whole table, unfiltered (this is a heading)"
-_OF_A_CHART = "the title of the writer's table (this is a heading)"
+_OF_A_CHART = "the title (this is a heading) of a file or chart made from the writer's table"
 _TRANSLATE = """\
 Translate the values of this JSON object into the language "{language}". They are the labels and notes of a \
 research report, in which a date is written 2026-03-02 and "removed" counts statements. \
@@ -101,7 +101,7 @@ class Reviewer:
         parsed = await asyncio.to_thread(parse, draft.markdown, draft.repairs, known_text)
         placed = [each for each in parsed.numbered() if _says_something(*each[1:])]
         claims = _claims(parsed, placed, ledger, await self._uncited(parsed, state))
-        titles = [_title_claim(wanted, claims, ledger) for wanted in draft.files]
+        titles = [_title_claim(wanted, parsed, claims, ledger) for wanted in draft.files]
         seconds = SECONDS_AFTER_STOP if state.ending == "stopped" else None
         rulings, _ = await asyncio.gather(
             self._judge.rule(
@@ -177,7 +177,7 @@ def _claims(
     return claims
 
 
-def _title_claim(wanted: WantedFile, claims: list[Claim], ledger: Ledger) -> Claim:
+def _title_claim(wanted: WantedFile, parsed: Parsed, claims: list[Claim], ledger: Ledger) -> Claim:
     """With the title of a calculation's rows, the judge rules on the code that made them."""
     title = plain(wanted.title)
     if done := ledger.computations.get(wanted.id):
@@ -186,7 +186,23 @@ def _title_claim(wanted: WantedFile, claims: list[Claim], ledger: Ledger) -> Cla
     if wanted.id in ledger.passages:
         return Claim(text=title, heading=_OF_A_TABLE, cited=[wanted.id])
     cells = [key for claim in claims if claim.is_cell for key in claim.cited or claim.nearby]
-    return Claim(text=title, heading=_OF_A_CHART, nearby=list(dict.fromkeys(cells))[:NEARBY_PASSAGES])
+    nearby = list(dict.fromkeys(cells))[:NEARBY_PASSAGES]
+    return Claim(text=title, heading=f"{_OF_A_CHART} {_outline(wanted, parsed)}", nearby=nearby)
+
+
+def _outline(wanted: WantedFile, parsed: Parsed) -> str:
+    """Of the writer's table that it is made from, or of all if it names none: what says what they hold."""
+    tables: dict[int, list[Part]] = {}
+    for part in (each for each in parsed.parts if each.grid):
+        tables.setdefault(id(part.grid), []).append(part)
+    said = []
+    for cells in wanted.chosen(list(tables.values())):
+        header = " | ".join(cell.text for cell in cells if cell.row == 0)
+        rows = "; ".join(cell.text for cell in cells if cell.row and not cell.column)
+        above = f"{cells[0].section} {cells[0].lead_in[-LEAD_IN_CHARS:]}".strip()
+        said.append(f"below “{above}”, with columns “{header}” and rows “{rows[:LEAD_IN_CHARS]}”")
+    drawn = f". Only “{' | '.join(wanted.columns)}” are drawn" * bool(wanted.columns)
+    return ", or ".join(said) + drawn
 
 
 def _nearest(marks: list[tuple[int, str]], number: int) -> list[str]:

@@ -8,13 +8,14 @@ from agent.report.types import Chart, Dataset, Statement
 from agent.report.wording import Phrase, Translations, say, shortened
 from agent.text.cells import Cell
 
-PREVIEW_ROWS, PREVIEW_COLUMNS, PREVIEW_CHARS = 3, 5, 40
+PREVIEW_ROWS, PREVIEW_COLUMNS, PREVIEW_CHARS = 3, 5, 60
 NAMED_GAPS = 5
 
 
 def dataset_blocks(data: Dataset, phrases: Translations) -> list[Block]:
     """A line with its citation, and its first rows."""
-    title = Span(text=f"{data.title} ({data.unit}):" if data.unit else f"{data.title}:", bold=True)
+    unit = "" if data.unit.casefold() in data.title.casefold() else f" ({data.unit})"
+    title = Span(text=f"{data.title}{unit}:", bold=True)
     made = Statement(text="", citations=data.citations, calculated=data.calculated)
     rows = [_cells(row) for row in data.rows[:PREVIEW_ROWS]]
     rows += [_cells(["…"] * len(data.columns))] if data.total > len(rows) else []

@@ -8,7 +8,7 @@ from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count, groupby, pairwise
-from typing import Literal
+from typing import Literal, TypeVar
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
@@ -17,6 +17,8 @@ from pydantic import BaseModel, Field
 from agent.report.rulings import Quote
 from agent.report.tree import Block, Code, Grid, Items, Quotation, Rule, Span, Text
 from agent.text.sentences import sentences
+
+T = TypeVar("T")
 
 
 class Repair(BaseModel):
@@ -33,7 +35,8 @@ class WantedFile(BaseModel):
     )
     title: str = Field(description="What it holds, with no finding.")
     columns: list[str] = Field(
-        default=[], description="Of a chart: that of the labels, then those of values."
+        default=[],
+        description="Of a chart: that of the labels, then those of values. Every row is drawn, a total too.",
     )
 
     @property
@@ -43,6 +46,10 @@ class WantedFile(BaseModel):
     @property
     def table_number(self) -> int | None:
         return int(found[0]) if not self.id and (found := re.search(r"[0-9]{1,4}", self.of)) else None
+
+    def chosen(self, tables: list[T]) -> list[T]:
+        """Of those in `markdown`. All, if it names none."""
+        return tables if (number := self.table_number) is None else tables[number - 1 : number]
 
 
 class Draft(BaseModel):

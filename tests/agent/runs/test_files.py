@@ -166,6 +166,8 @@ async def test_of_two_tables_that_fit_a_chart_takes_only_the_one_that_is_named(t
     report = await budgets(thread, web, model, both, files=files)
     assert [chart.labels for chart in report.charts] == [["2019", "2021"]]
     assert ["several tables" in report.not_made[0], "no table 3" in report.not_made[1]] == [True, True]
+    shown = "the writer's table below “And earlier:”, with columns “Year | Budget” and rows “2021; 2019”\n"
+    assert any(shown in request.text for request in model.judge.requests)
 
 
 async def test_a_title_that_claims_too_much_is_replaced_and_a_wrong_column_is_a_line(thread, web, model):

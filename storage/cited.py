@@ -12,7 +12,7 @@ from storage.store import Store
 
 
 async def cited_documents(
-    store: Store, thread: str, report: Report, *, only: int | None = None, whole_private: bool = True
+    store: Store, thread: str, report: Report, *, only: int | None = None
 ) -> dict[int, Document]:
     """By citation number: `documents_behind`, from the thread's shelf."""
 
@@ -20,7 +20,7 @@ async def cited_documents(
         packed = await store.read(shelved, thread, cited.digest, cited.url)
         return await asyncio.to_thread(lambda: list(map(Document.unpack, packed)))
 
-    return await documents_behind(report, versions_of, only=only, whole_private=whole_private)
+    return await documents_behind(report, versions_of, only=only)
 
 
 async def surroundings(store: Store, thread: str, report: Report, cited: Citation) -> Document | None:

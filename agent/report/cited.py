@@ -17,12 +17,10 @@ async def documents_behind(
     versions_of: Callable[[Citation], Awaitable[list[Document]]],
     *,
     only: int | None = None,
-    whole_private: bool = True,
 ) -> dict[int, Document]:
     """By citation number. An erased message is left out.
 
-    A chat message, and a source that is no longer stored, has only its cited passage. So has every source
-    that is not public, unless `whole_private`.
+    A chat message, and a source that is no longer stored, has only its cited passage.
     """
     found: dict[int, Document] = {}
     versions: dict[tuple[str, str], list[Document]] = {}
@@ -30,9 +28,9 @@ async def documents_behind(
         if is_erased(cited) or only not in (None, number):
             continue
         key = (cited.digest, cited.url)
-        if key not in versions and (whole_private or _audience(cited, report) == "everyone"):
+        if key not in versions:
             versions[key] = await versions_of(cited)
-        found[number] = _cut_from(cited, versions.get(key, [])) or _passage_only(cited, report)
+        found[number] = _cut_from(cited, versions[key]) or _passage_only(cited, report)
     return found
 
 

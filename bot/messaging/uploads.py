@@ -12,10 +12,10 @@ from agent.export.download import LABELS, Download, Format, Offer
 from agent.export.exporting import export
 from agent.reading.document import Document
 from agent.report.report import Report
-from agent.report.types import Dataset
 from bot.jobs.worker import Worker
 from bot.messaging.calls import retry_chat, sentence
 from bot.messaging.origin import ChatOrigin
+from bot.settings import Settings
 from storage import jobs
 from storage.cited import cited_documents
 from storage.jobs import JobRecord
@@ -24,8 +24,7 @@ from storage.sql import Sql
 log = logging.getLogger(__name__)
 
 ASKING_SECONDS = 10
-PASSAGES_ONLY = "Private documents are in it only as their cited passages, since guests may read along here."
-PRIVATE_TABLE = "It holds the whole of a private table, and guests may read along here: ask again by DM."
+FOR_MEMBERS = "Its sources are for full members, and a guest may read along here now: ask again by DM."
 
 
 class Upload(BaseModel):
@@ -61,17 +60,15 @@ async def make(worker: Worker, chat: Chat, upload: Upload) -> Made | None:
     asked = ChatOrigin.of(job)
     place = asked.diverted_to or asked.place or asked.incoming.place
     offer = _offer(report, upload)
-    caption, cited = file_label(offer), dict[int, Document]()
-    unasked = _unasked_tables(report, offer)
-    if upload.format == "zip" or unasked:
-        is_direct = asked.is_direct or asked.diverted_to is not None
-        whole = await worker.retry_store(lambda: cited_documents(worker.store, job.thread, report))
-        cited = whole
-        if not (is_direct or await _has_only_members(chat, place, upload.asker.person)):
-            cited = await _for_guests(worker, job, report, whole, place)
-        if any(cited.get(number) != whole.get(number) for data in unasked for number in data.citations):
-            raise InputError(PRIVATE_TABLE)
-        caption += f". {PASSAGES_ONLY}" * (upload.format == "zip" and cited != whole)
+    # A file has more of its sources than the posted report: quotes, whole tables or whole documents.
+    is_guarded = not (asked.is_direct or asked.diverted_to) and _is_for_members(
+        worker.settings, job, report, place
+    )
+    if is_guarded and not await _has_only_members(chat, place, upload.asker.person):
+        raise InputError(FOR_MEMBERS)
+    cited: dict[int, Document] = {}
+    if upload.format == "zip":
+        cited = await worker.retry_store(lambda: cited_documents(worker.store, job.thread, report))
     try:
         file = await asyncio.to_thread(export, report, offer.format, offer.number, cited)
     except InputError:
@@ -79,7 +76,7 @@ async def make(worker: Worker, chat: Chat, upload: Upload) -> Made | None:
     except Exception as error:  # else it would hold up its thread for good
         log.exception("A file could not be made.")
         raise ChatError("It ran into an error in Footnote: try another format, or tell an admin.") from error
-    return Made(place, file, caption)
+    return Made(place, file, file_label(offer))
 
 
 def _stored(sql: Sql, job_id: str) -> tuple[JobRecord | None, Report | None]:
@@ -98,10 +95,12 @@ def _offer(report: Report, upload: Upload) -> Offer:
     )
 
 
-def _unasked_tables(report: Report, offer: Offer) -> list[Dataset]:
-    """Those in the file that are more of their source than the report shows."""
-    held = {"xlsx": report.datasets, "csv": report.datasets[offer.number - 1 : offer.number]}
-    return [data for data in held.get(offer.format, []) if not data.asked_as]
+def _is_for_members(settings: Settings, job: JobRecord, report: Report, place: Place) -> bool:
+    """Whether it may have drawn on a source only since no guest was there when it was asked."""
+    audiences, reach = {each.audience for each in report.sources} - {"everyone"}, job.question.reach
+    if "team" in audiences and job.question.use_corpus and place.channel not in settings.corpus_channels:
+        return True
+    return bool(audiences and (reach.among_members or set(reach.channels) - {place.channel}))
 
 
 async def _has_only_members(chat: Chat, place: Place, asker: Person) -> bool:
@@ -110,18 +109,3 @@ async def _has_only_members(chat: Chat, place: Place, asker: Person) -> bool:
         return await retry_chat(lambda: chat.has_only_members(place, asker), ASKING_SECONDS)
     except ChatError:
         return False
-
-
-async def _for_guests(
-    worker: Worker, job: JobRecord, report: Report, whole: dict[int, Document], place: Place
-) -> dict[int, Document]:
-    """Whole are only the public sources, and the corpus in a channel that is listed for it."""
-    cited = await worker.retry_store(
-        lambda: cited_documents(worker.store, job.thread, report, whole_private=False)
-    )
-    if place.channel in worker.settings.corpus_channels:
-        corpus = {each.url for each in report.sources if each.audience == "team"}
-        for number, citation in enumerate(report.citations, 1):
-            if citation.url in corpus and citation.digest and number in whole:  # else its audience is a guess
-                cited[number] = whole[number]
-    return cited

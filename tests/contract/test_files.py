@@ -5,7 +5,7 @@ import pytest
 
 from agent.report.types import Chart, Dataset, Series
 from bot.chat import exporting, job_end
-from bot.messaging.uploads import PASSAGES_ONLY, PRIVATE_TABLE
+from bot.messaging.uploads import FOR_MEMBERS
 from storage import chat_state
 from tests.contract.researcher import BUILDER, FERRY, OPENING
 from tests.standins.chat import settled, until
@@ -76,7 +76,7 @@ async def test_charts_and_data_follow_the_report_and_a_refusal_names_its_fix(tea
 
 
 @pytest.mark.policy
-async def test_a_bundle_has_whole_private_documents_only_where_no_guest_reads(idle_team, driver):
+async def test_a_bundle_of_private_documents_goes_only_where_no_guest_reads(idle_team, driver):
     team = idle_team
     await team.start_bot()
 
@@ -91,19 +91,18 @@ async def test_a_bundle_has_whole_private_documents_only_where_no_guest_reads(id
     await driver.click(report, "Evidence bundle", by="bob")
     await team.sees("for full members only")
     await driver.click(report, "Evidence bundle")
-    message, held = await bundle(1)
-    assert PASSAGES_ONLY in message.text and OPENING.answer.encode() in held and b"Walk 1 " not in held
+    assert (await team.sees(FOR_MEMBERS)).only_for == "ann"
 
     await driver.command(driver.channel, f"private: {OPENING.question}")
     await team.sees(OPENING.answer, 2)
     await driver.command(driver.channel, "export bundle")
-    message, held = await bundle(2)
-    assert message.only_for == "ann" and PASSAGES_ONLY not in message.text and b"Walk 1 " in held
+    message, held = await bundle(1)
+    assert message.only_for == "ann" and b"Walk 1 " in held
 
     await team.start_bot(corpus_channels=[driver.channel.channel])
     await driver.click(await team.ask(), "Evidence bundle", by="bob")
-    message, held = await bundle(3)
-    assert message.only_for is None and PASSAGES_ONLY not in message.text and b"Walk 1 " in held
+    message, held = await bundle(2)
+    assert message.only_for is None and b"Walk 1 " in held
 
 
 @pytest.mark.policy
@@ -143,4 +142,4 @@ async def test_a_whole_table_of_the_corpus_goes_only_where_no_guest_reads(idle_t
     driver.slack.workspace.people[BOB]["is_restricted"] = True
     await team.start_bot(**settings)
     await driver.say(report.spot, "export excel")
-    assert (await team.sees(PRIVATE_TABLE)).only_for == "ann" and not uploads(driver, ".xlsx")
+    assert (await team.sees(FOR_MEMBERS)).only_for == "ann" and not uploads(driver, ".xlsx")

@@ -2,8 +2,12 @@
 
 import re
 
+import pytest
+
+from bot.messaging.uploads import FOR_MEMBERS
 from tests.standins import chat
 from tests.standins.model import call
+from tests.standins.slack_workspace import BOB
 from tests.storage.records import contents
 
 PASSAGE = re.compile(r"^\[(p\d+)\] .*?(The Orrin dome [^.]*\.)", re.M | re.S)
@@ -51,3 +55,21 @@ async def test_what_was_said_is_cited_while_it_stands_and_only_to_those_who_can_
 
     await driver.remove_bot(private)
     await team.until_erased("second vault")
+
+
+@pytest.mark.policy
+async def test_a_file_that_quotes_another_channel_goes_only_where_no_guest_reads(idle_team, driver):
+    team, settings = idle_team, {"history_channels": [driver.other_channel.channel], "corpus": []}
+    team.model.respond = report_all_that_is_found
+    await driver.fill(driver.other_channel, ["The Orrin dome leaks at the north seam."])
+    await team.start_bot(**settings)
+    await chat.until(lambda: team.bot.worker.store.read(lambda sql: "north seam" in str(contents(sql))))
+    await driver.say(driver.channel, "What do we know of the Orrin dome?", mention=True)
+    [report] = await team.until(team.reports)
+    assert "north seam" in report.text
+
+    driver.slack.workspace.people[BOB]["is_restricted"] = True
+    await team.start_bot(**settings)
+    await driver.say(report.spot, "export word")
+    assert (await team.sees(FOR_MEMBERS)).only_for == "ann"
+    assert not any(each.files for each in driver.seen())

@@ -72,7 +72,7 @@ async def test_a_document_stays_for_as_long_as_a_report_cites_it(store):
 
 async def test_a_colleagues_file_goes_with_its_message(store):
     job = await ask(store, version("Hers."), link="https://chat.example/1")
-    erased = Remark(author="Ann", text="Here.", url="https://chat.example/1", said_at=NOW)
+    erased = Remark(author="Ann", text="Here.", url="https://chat.example/1", said_at=NOW, has_files=True)
     await store.write(threads.erase_copies, "t", [erased])
     assert (await text_behind(store, job), await stored(store)) == ({}, 0)
 
@@ -87,14 +87,10 @@ async def test_a_report_without_digests_finds_the_version_that_it_read(store):
     assert await text_behind(store, elsewhere) == PASSAGE_ONLY
 
 
-async def test_a_conversation_and_for_a_guest_a_private_file_give_only_the_passage(store):
+async def test_a_conversation_gives_only_the_passage(store):
     said = [Passage(text=QUOTE, posted=Posting(author="Ann", channel="ops"))]
     day = await ask(store, version("A neighbour.", url="file:///export/ops/day", passages=said))
-    private = await ask(store, version("Private."))
-    public = await ask(store, version("Public.", url="https://example.com", audience="everyone"))
     assert await text_behind(store, day) == PASSAGE_ONLY
-    assert await text_behind(store, private, whole_private=False) == PASSAGE_ONLY
-    assert await text_behind(store, public, whole_private=False) == f"{QUOTE} Public."
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The small trained models that rank text: embedders and rerankers. Each loads on first use."""
 
 import asyncio
+import atexit
 import threading
 import time
 from collections.abc import Callable, Hashable, Sequence
@@ -84,6 +85,9 @@ class Encoder(Generic[T]):
             self.problem = "could not be downloaded, and is no folder with a model and its tokenizer"
             self._has_failed, self._retry_at = True, time.monotonic() + RETRY_SECONDS
             return
+        # Python aborts if it ends while a daemon thread is inside a runtime's native code.
+        is_open = threading.Event()
+        atexit.register(is_open.wait)
         try:
             self._tokenizer = _tokenizer(self.name, files[0])
             self._open(*files)
@@ -94,6 +98,8 @@ class Encoder(Generic[T]):
                 self.problem += " (the extra `onnx` has it, up to Python 3.14, or 3.13 on a Mac)"
         except Exception:  # the runtimes and tokenizers raise bare exceptions
             self.problem = f"could not be loaded from {files[1]}"
+        finally:
+            is_open.set()
 
     def _open(self, folder: Path, weights: Path) -> None:
         raise NotImplementedError

@@ -118,3 +118,16 @@ async def test_a_model_that_has_only_onnx_weights_names_the_extra(monkeypatch, t
     model = Embedder(str(tmp_path))
     assert not await model.load()
     assert "the extra `onnx`" in model.problem
+
+
+def test_the_exit_waits_for_a_model_that_is_being_opened():
+    script = """
+import threading, time
+from agent.models import encoders
+began = threading.Event()
+encoders.networks.on_disk, encoders._tokenizer = lambda *_: ("folder", "weights"), lambda *_: None
+encoders.Embedder._open = lambda *_: (began.set(), time.sleep(0.3), print("opened", flush=True))
+encoders.Embedder()._is_coming()
+began.wait()
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "opened\n"

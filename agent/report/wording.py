@@ -151,7 +151,8 @@ def short_quote(citation: Citation, length: int) -> str:
     """For a footnote, which a table that is cited for many cells would make longer than its page."""
     if len(whole := quote_text(citation)) <= length:
         return whole
-    return quote_text(citation.model_copy(update={"cells": [], "quote": shortened(citation.quote, length)}))
+    start = citation.quote[:length].rstrip() + "…" * (len(citation.quote) > length)  # with its rows apart
+    return quote_text(citation.model_copy(update={"cells": [], "quote": start}))
 
 
 def table_header(quote: str, context: str) -> str:

@@ -3,7 +3,7 @@
 import ctypes
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import takewhile
 
@@ -23,8 +23,13 @@ def locate(content: bytes, number: int, before: str, quote: str, after: str) -> 
         printed = [_character(text, index) for index in range(text.count_chars())]
         # Reading a page changes its spaces, hyphens and ligatures, so only letters and digits are compared.
         indexes = [index for index, character in enumerate(printed) for _ in _letters(character)]
+
+        def level(letter: int) -> float:
+            left, bottom, _, _ = text.get_charbox(indexes[letter], loose=True)
+            return _shown_at(page, left, bottom)[1]
+
         boxes = []
-        for start, end in _runs("".join(map(_letters, printed)), before, quote, after):
+        for start, end in _runs("".join(map(_letters, printed)), level, before, quote, after):
             first, last = indexes[start], indexes[end - 1]
             while first and _is_sign_in(quote, printed[first - 1]):
                 first -= 1
@@ -35,20 +40,38 @@ def locate(content: bytes, number: int, before: str, quote: str, after: str) -> 
         return page.get_height() / page.get_width(), boxes
 
 
-def _runs(letters: str, before: str, quote: str, after: str) -> Iterator[tuple[int, int]]:
+def _runs(
+    letters: str, level: Callable[[int], float], before: str, quote: str, after: str
+) -> Iterator[tuple[int, int]]:
     """The whole quote, or else each of its lines, or else each of their cells."""
+    if whole := _occurrences(letters, before, quote, after):
+        yield whole[0]
+        return
+    pieces = [
+        (before + quote[: piece.start()], piece[0], quote[piece.end() :] + after)
+        for piece in re.finditer(r"[^\n]+" if "\n" in quote else r"[^|]+", quote)
+        if len(_letters(piece[0])) >= SHORTEST_PIECE
+    ]
+    if "\n" in quote:
+        for line in pieces:
+            yield from _runs(letters, level, *line)
+    elif cells := [found for cell in pieces if (found := _occurrences(letters, *cell))]:
+        # A table may be drawn column by column, so a cell that recurs is taken from beside the rarest.
+        row, taken = level(min(cells, key=len)[0][0]), list[tuple[int, int]]()
+        for found in cells:
+            taken.append(min(found, key=lambda run: (int(abs(level(run[0]) - row)), run in taken)))
+        yield from taken
+
+
+def _occurrences(letters: str, before: str, quote: str, after: str) -> list[tuple[int, int]]:
+    """First those whose surroundings fit best."""
     wanted, left, right = _letters(quote), _letters(before)[::-1], _letters(after)
 
     def likeness(start: int) -> int:
         return _alike(left, letters[:start][::-1]) + _alike(right, letters[start + len(wanted) :])
 
-    if wanted and (starts := [found.start() for found in re.finditer(f"(?={wanted})", letters)]):
-        start = max(starts, key=likeness)
-        yield start, start + len(wanted)
-        return
-    for piece in re.finditer(r"[^\n]+" if "\n" in quote else r"[^|]+", quote):
-        if piece[0] != quote and len(_letters(piece[0])) >= SHORTEST_PIECE:
-            yield from _runs(letters, before + quote[: piece.start()], piece[0], quote[piece.end() :] + after)
+    starts = [found.start() for found in re.finditer(f"(?={wanted})", letters)] if wanted else []
+    return [(start, start + len(wanted)) for start in sorted(starts, key=likeness, reverse=True)]
 
 
 def _alike(one: str, other: str) -> int:

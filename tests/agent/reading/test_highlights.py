@@ -39,6 +39,17 @@ def test_a_broken_word_and_cells_in_another_order_are_found():
     assert corners(content, "", "Revenue | 4,731") == [(60, 400), (300, 300)]
 
 
+def test_a_cell_that_recurs_is_marked_in_its_own_row():
+    dates = [(60, y, "12/02/2015") for y in (100, 120, 140)]
+    names = [(200, y, name) for y, name in ((100, "Skarvik"), (120, "Bodo"), (140, "Rost"))]
+    content = printed(*dates, *names, (300, 120, "12/02/2015"))
+    assert sorted(corners(content, "", "12/02/2015 | Bodo | 12/02/2015")) == [
+        (60, 120),
+        (200, 120),
+        (300, 120),
+    ]
+
+
 def test_boxes_follow_a_page_that_is_cropped_and_turned():
     document, saved = pypdfium2.PdfDocument(printed((300, 200, "Revenue"))), io.BytesIO()
     document[0].set_cropbox(200, 400, 600, 800)

@@ -12,6 +12,7 @@ from agent.errors import InputError
 from agent.export.manifest import MANIFEST, MAX_BYTES, MAX_FILES, REPORT_JSON, REPORT_MARKDOWN
 
 _ADDED_BY_SYSTEMS = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini"}
+_GIVE_THE_WHOLE = "give a bundle's zip or folder, or check a text's claims with `footnote verify - < FILE`"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError)
 
 
@@ -34,7 +35,8 @@ def unpacked(path: Path) -> dict[str, bytes | None]:
         try:
             archive = zipfile.ZipFile(file)
         except _DAMAGE:
-            raise InputError(f"{path} is not a zip file, or is cut short: download it again.") from None
+            cure = "download it again" if path.suffix.lower() == ".zip" else _GIVE_THE_WHOLE
+            raise InputError(f"{path} is not a zip file, or is cut short: {cure}.") from None
         return _read(path, [_in_zip(path, archive, each) for each in archive.infolist()])
 
 

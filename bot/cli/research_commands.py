@@ -44,11 +44,12 @@ def ask(
     from adapters.terminal.saving import check_outputs
     from agent.question import File, Question, checked_question
     from bot.cli.terminal import open_terminal_service
+    from bot.settings import load_settings
 
     if batch and question:
         raise InputError("A question and --batch were both given: use one of them.")
     outputs = outputs or []
-    check_outputs(outputs, [batch, *(file or []), *(corpus or [])])
+    check_outputs(outputs, [batch, *(file or []), *(corpus or load_settings().corpus)])
     typed = sys.stdin.read() if question == ["-"] else " ".join(question or [])
     texts = read_questions(batch) if batch else [checked_question(typed)]
     asked = [
@@ -127,9 +128,10 @@ def verify(
     from agent.question import File, Question, checked_question
     from agent.text.decoding import decode
     from bot.cli.terminal import open_terminal_service
+    from bot.settings import load_settings
 
     outputs = outputs or []
-    check_outputs(outputs, [*(file or []), *(corpus or [])])
+    check_outputs(outputs, [*(file or []), *(corpus or load_settings().corpus)])
     typed = decode(sys.stdin.buffer.read()) if text == ["-"] else " ".join(text or [])
     if not any(character.isalnum() for character in typed):
         raise InputError("There is nothing to check: give a text, or --batch FILE.")
@@ -146,11 +148,9 @@ def verify(
 
 
 def _names_a_bundle(word: str) -> bool:
-    """A zip or a folder. A mistyped path must not be searched for as a claim."""
-    from zipfile import is_zipfile
-
+    """Or was meant to. A wrong or mistyped path must not be searched for as a claim."""
     if os.path.exists(word):  # noqa: PTH110 (Path.exists raises for a long text)
-        return Path(word).is_dir() or word.lower().endswith(".zip") or is_zipfile(word)
+        return True
     return word.lower().endswith(".zip") and (" " not in word or word.startswith(("/", "./", "../")))
 
 
@@ -175,7 +175,7 @@ def history(
     from adapters.terminal import history as past
     from adapters.terminal.printing import notify
     from adapters.terminal.saving import save_files
-    from agent.export.saving import FORMATS, check_path, write_whole
+    from agent.export.saving import FORMATS, check_not_source, check_path, write_whole
     from bot.cli import cases
     from bot.cli.terminal import NAMESPACE
     from bot.settings import load_settings
@@ -238,6 +238,8 @@ def history(
                 if show
                 else await service.history(thread=thread, matching=matching, limit=most)
             )
+            for path in listings:
+                check_not_source(path, (job.report for job in jobs if job.report))
             give(lambda format: past.EXPORTS[format](jobs))
             if own := [path for path in outputs if path not in listings]:
                 return await save_files(service, jobs[0], own)
@@ -268,10 +270,10 @@ def eval(
     from bot.settings import load_settings
 
     picked = chosen(read_cases(cases), ids or [])[:limit]
-    if out and any(out.resolve() == path.resolve() for path in [cases, *(corpus or [])]):
-        raise InputError(f"{out} is also an input, and would be overwritten: choose another path for --out.")
     settings = load_settings()
     settings.corpus = corpus or settings.corpus
+    if out and any(out.resolve() == path.resolve() for path in [cases, *settings.corpus]):
+        raise InputError(f"{out} is also an input, and would be overwritten: choose another path for --out.")
     id_width = max(len(case.id) for case in picked)
     done: list[Result] = []
 

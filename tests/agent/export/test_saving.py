@@ -26,6 +26,14 @@ def test_no_file_overwrites_a_source_of_its_report():
     assert "notes.md was not overwritten" in result.err and "disputed" in result.out
 
 
+def test_nor_does_the_history_or_a_run_over_the_corpus_of_the_settings():
+    footnote("ask", QUESTION, "--corpus", "docs")
+    assert "notes.md was not overwritten" in footnote("history", "-o", "docs/notes.md").err
+    os.environ["FOOTNOTE_CORPUS"] = "pages.jsonl"
+    Path("pages.jsonl").write_text('{"url": "a", "title": "A", "text": "Mine."}')
+    assert "pages.jsonl is an input" in footnote("ask", QUESTION, "-o", "pages.jsonl").err
+
+
 def test_a_conversation_does_not_save_over_what_was_attached():
     Path("mine.csv").write_text(ORDERS)
     result = footnote("--corpus", "docs", stdin=f"/attach mine.csv\n{QUESTION}\n/save mine.csv\n")

@@ -42,6 +42,12 @@ def test_a_text_is_checked_against_a_corpus(tmp_path):
     assert DIRECTOR in result.out
 
 
+def test_a_files_path_is_not_taken_for_a_claim(tmp_path):
+    (tmp_path / "report.md").write_text("The dome opens at nine.")
+    result = footnote("verify", "report.md")
+    assert result.status == 2 and "footnote verify - < FILE" in result.err
+
+
 def test_a_model_settles_a_paraphrase_in_a_text(tmp_path, model):
     model.judge.on("the boss", "supported", DIRECTOR)
     text = "Aasen is the boss at Halvorsen."

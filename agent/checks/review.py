@@ -180,14 +180,15 @@ def _claims(
 def _title_claim(wanted: WantedFile, parsed: Parsed, claims: list[Claim], ledger: Ledger) -> Claim:
     """With the title of a calculation's rows, the judge rules on the code that made them."""
     title = plain(wanted.title)
+    drawn = f". Only “{' | '.join(wanted.columns)}” are drawn" * bool(wanted.columns)
     if done := ledger.computations.get(wanted.id):
         text = title or ", ".join(done.rows.columns if done.rows else [])
-        return Claim(text=text, heading=_OF_ROWS, cited=[done.id], is_fact=True, is_of_rows=True)
+        return Claim(text=text, heading=_OF_ROWS + drawn, cited=[done.id], is_fact=True, is_of_rows=True)
     if wanted.id in ledger.passages:
-        return Claim(text=title, heading=_OF_A_TABLE, cited=[wanted.id])
+        return Claim(text=title, heading=_OF_A_TABLE + drawn, cited=[wanted.id])
     cells = [key for claim in claims if claim.is_cell for key in claim.cited or claim.nearby]
     nearby = list(dict.fromkeys(cells))[:NEARBY_PASSAGES]
-    return Claim(text=title, heading=f"{_OF_A_CHART} {_outline(wanted, parsed)}", nearby=nearby)
+    return Claim(text=title, heading=f"{_OF_A_CHART} {_outline(wanted, parsed)}{drawn}", nearby=nearby)
 
 
 def _outline(wanted: WantedFile, parsed: Parsed) -> str:
@@ -201,8 +202,7 @@ def _outline(wanted: WantedFile, parsed: Parsed) -> str:
         rows = "; ".join(cell.text for cell in cells if cell.row and not cell.column)
         above = f"{cells[0].section} {cells[0].lead_in[-LEAD_IN_CHARS:]}".strip()
         said.append(f"below “{above}”, with columns “{header}” and rows “{rows[:LEAD_IN_CHARS]}”")
-    drawn = f". Only “{' | '.join(wanted.columns)}” are drawn" * bool(wanted.columns)
-    return ", or ".join(said) + drawn
+    return ", or ".join(said)
 
 
 def _nearest(marks: list[tuple[int, str]], number: int) -> list[str]:

@@ -47,7 +47,8 @@ class RunPython(Tool[Arguments]):
         'and the question. passages["p3"] is that text, tables["p3"] its rows of strings (header first), '
         'whole_tables["p3"] all of a longer table, and number(cell) parses one. return_rows(rows), '
         "header first, keeps thousands of rows for a file or a chart. Has math, statistics, "
-        "decimal, datetime and re; no numpy, pandas, files or yield."
+        "decimal, datetime and re; no numpy, pandas, files or yield. A generator is a list, so write "
+        "next(iter(...))."
     )
     arguments = Arguments
 

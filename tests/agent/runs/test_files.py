@@ -179,6 +179,7 @@ async def test_a_title_that_claims_too_much_is_replaced_and_a_wrong_column_is_a_
     ]
     report = await budgets(thread, web, model, files=files)
     assert "“Fraud inflated the budget”: " in model.requests[-1].text
+    assert any("Only “Year | Fraud” are drawn" in request.text for request in model.judge.requests)
     assert "Fraud" not in report.model_dump_json()
     assert "could not be made: the only columns are “Year”, “Budget”." in report.markdown
     assert [(each.format, each.title) for each in wanted(report)] == [("xlsx", ""), ("png", "Budget")]

@@ -312,7 +312,7 @@ class Chat(Protocol):
         """The ids of those that every full member is known to be able to read, as of the last minute."""
 
     def link(self, place: Place) -> str:
-        """The address of a thread, or else of its channel."""
+        """The address of a thread, or else of its channel. Raises `TryLater` until the bot has signed in."""
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes: ...
 

@@ -14,7 +14,7 @@ from agent.report.wording import counted
 from agent.syntax import links
 from bot.jobs import endings
 from bot.jobs.worker import WORK, Worker
-from bot.messaging.calls import retry_chat, send_private, sentence
+from bot.messaging.calls import DAY, retry_chat, send_private, sentence
 from bot.messaging.origin import ChatOrigin, deletion_key
 from bot.settings import Settings
 from bot.team import reach
@@ -51,6 +51,7 @@ async def open_place(worker: Worker, chat: Chat, job: JobRecord) -> Place | None
         return asked.place
     try:
         asked.place = await _open(chat, asked, job.question.text)
+        asked.link = await _link(chat, asked.place)
     except ChatError as error:
         where = "send you a direct message" if asked.private else "answer there"
         await worker.persist(
@@ -58,7 +59,6 @@ async def open_place(worker: Worker, chat: Chat, job: JobRecord) -> Place | None
         )
         worker.signals.ring(WORK)
         return None
-    asked.link = chat.link(asked.place)
     return asked.place if await worker.persist(_move, job.id, asked, asked.place) else None
 
 
@@ -97,6 +97,13 @@ async def _open(chat: Chat, asked: ChatOrigin, title: str) -> Place:
                 await send_private(chat, asked.incoming, said)
                 return place
         raise
+
+
+async def _link(chat: Chat, place: Place) -> str:
+    async def link() -> str:
+        return chat.link(place)
+
+    return await retry_chat(link, DAY)
 
 
 def _move(sql: Sql, job_id: str, asked: ChatOrigin, place: Place) -> bool:

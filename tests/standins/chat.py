@@ -223,6 +223,7 @@ class MemoryChat:
         return {name for name, each in self.known_channels.items() if each.is_public and name in channels}
 
     def link(self, place):
+        self._maybe_fail("link")
         return f"https://chat.example/{place.channel}/{place.thread}"
 
     async def download(self, attachment, max_bytes):

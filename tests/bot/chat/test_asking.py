@@ -1,6 +1,6 @@
 import asyncio
 
-from adapters.chat import Answer, Attachment, ChatError, EarlierMessage, Notice, Progress
+from adapters.chat import Answer, Attachment, ChatError, EarlierMessage, Notice, Progress, TryLater
 from agent.question import Remark
 from storage import jobs
 from tests.standins.chat import place, until
@@ -155,6 +155,14 @@ async def test_a_private_question_never_falls_back_to_the_channel(bot, chat, loo
         "I cannot send you a direct message, so I have not started."
     )
     assert chat.messages == loop.questions == []
+
+
+async def test_a_question_waits_for_the_sign_in_without_an_error(bot, chat, loop, caplog):
+    chat.fail("link", TryLater("Not signed in.", 0.05))
+    await chat.say("How tall?")
+
+    assert await chat.nth(Answer)
+    assert chat.calls["open_thread"] == 1 and "failed" not in caplog.text
 
 
 async def test_refresh_from_an_asker_is_always_a_question(bot, chat, loop):

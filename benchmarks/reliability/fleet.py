@@ -47,7 +47,9 @@ class Fleet:
 
     def errors(self) -> list[str]:
         errors = (entry for entry in self._entries() if entry["level"] == "error")
-        return sorted({f"{entry['message']} {entry.get('error', '')}" for entry in errors})
+        return sorted(
+            {" ".join([each["message"], each.get("error", ""), *each.get("stack", [])]) for each in errors}
+        )
 
     def close(self) -> None:
         for server in self._started:

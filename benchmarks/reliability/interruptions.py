@@ -13,8 +13,8 @@ async def run(*, jobs: int, model_seconds: float) -> AsyncIterator[str]:
         slack, askers = world.slack, Askers(world.slack)
         await server.ready()
         asked = [askers.mention().message for _ in range(jobs)][jobs // 2]
-        await slack.until(lambda: sum(turn == 1 for _, turn in list(world.replies)) == jobs, 120)
-        await asyncio.sleep(1)  # all are reading their pages by now
+        await slack.until(lambda: sum(turn == 0 for _, turn in list(world.replies)) == jobs, 120)
+        await asyncio.sleep(1)  # all are searching and reading by now
         (progress,) = slack.marked("progress", asked.ts)
 
         pressed = time.time()

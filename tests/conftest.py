@@ -12,6 +12,7 @@ from unittest.mock import patch
 import pytest
 from hypothesis import settings
 
+from agent.search.providers.ddgs import Ddgs
 from tests.standins.model import ModelServer
 from tests.standins.parsers import SpareWorkers
 
@@ -59,6 +60,22 @@ def own_folders(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with patch.dict(os.environ):  # a command loads .env into it
         yield
+
+
+@pytest.fixture(autouse=True)
+def no_default_search(monkeypatch):
+    """ddgs sends from native code, which the audit hook does not see."""
+    ask, refused = Ddgs._ask, []
+
+    def guarded(provider, name, query):
+        if provider._base_url:
+            return ask(provider, name, query)
+        refused.append(query)
+        return []
+
+    monkeypatch.setattr(Ddgs, "_ask", guarded)
+    yield
+    assert not refused, "the tests reach loopback only: give this one a corpus or a search stand-in"
 
 
 @pytest.fixture(scope="session")

@@ -59,7 +59,7 @@ async def test_what_was_said_is_cited_while_it_stands_and_only_to_those_who_can_
 
 @pytest.mark.policy
 async def test_a_file_that_quotes_another_channel_goes_only_where_no_guest_reads(idle_team, driver):
-    team, settings = idle_team, {"history_channels": [driver.other_channel.channel], "corpus": []}
+    team, settings = idle_team, {"history_channels": [driver.other_channel.channel]}
     team.model.respond = report_all_that_is_found
     await driver.fill(driver.other_channel, ["The Orrin dome leaks at the north seam."])
     await team.start_bot(**settings)

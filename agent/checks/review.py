@@ -185,7 +185,7 @@ def _title_claim(wanted: WantedFile, parsed: Parsed, claims: list[Claim], ledger
         text = title or ", ".join(done.rows.columns if done.rows else [])
         return Claim(text=text, heading=_OF_ROWS + drawn, cited=[done.id], is_fact=True, is_of_rows=True)
     if wanted.id in ledger.passages:
-        return Claim(text=title, heading=_OF_A_TABLE + drawn, cited=[wanted.id])
+        return Claim(text=title, heading=_OF_A_TABLE, cited=[wanted.id])
     cells = [key for claim in claims if claim.is_cell for key in claim.cited or claim.nearby]
     nearby = list(dict.fromkeys(cells))[:NEARBY_PASSAGES]
     return Claim(text=title, heading=f"{_OF_A_CHART} {_outline(wanted, parsed)}{drawn}", nearby=nearby)

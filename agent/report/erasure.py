@@ -1,10 +1,11 @@
 """Takes chat messages out of a report, with all that was written from them."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 
 from agent.report.report import Report, body_blocks
 from agent.report.types import Citation, Statement
 from agent.report.wording import Phrase, is_said
+from agent.text.nested import values_in
 from agent.text.words import words
 
 ERASED = "(This message has been erased.)"
@@ -54,11 +55,11 @@ def without_any_use(report: Report, said: Mapping[str, str]) -> Report:
 
     It stays whole if it has no word that only they can have given it.
     """
-    elsewhere = [report.question, *_texts([each.model_dump() for each in report.citations])]
-    own = set(words(" ".join(said.values()))).difference(words(" ".join(elsewhere)))
-    written = words(" ".join(_texts(report.model_dump(exclude_computed_fields=True))))
-    is_apart = all(said.values()) and own.isdisjoint(written) and not names_any(report, said)
-    return report if is_apart else without(report, said)
+    if not all(said.values()) or names_any(report, said):
+        return without(report, said)
+    written = report.model_dump(exclude_computed_fields=True)
+    own = _words_in(list(said.values())) - _words_in([report.question, written["citations"]])
+    return without(report, said) if own & _words_in(written) else report
 
 
 def names_any(report: Report, urls: Collection[str]) -> bool:
@@ -109,12 +110,8 @@ def _keep_what_is_backed(report: Report, numbers: set[int]) -> None:
         chart.left_out = ["?"] * len(chart.left_out)
 
 
-def _texts(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list | tuple):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _texts(each)
+def _words_in(data: object) -> set[str]:
+    return set(words(" ".join(each for each in values_in(data) if isinstance(each, str))))
 
 
 def _stands(statement: Statement | None) -> bool:

@@ -3,7 +3,7 @@
 import json
 import logging
 import os
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from itertools import islice
 from pathlib import Path
@@ -18,6 +18,7 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFou
 from agent.network import own_certificates
 from agent.search.servers.config import ServerConfig
 from agent.search.servers.messages import Disconnected, Result, ServerFault, ServerTool
+from agent.text.nested import values_in
 
 VALUES_COMPARED = 200
 
@@ -116,17 +117,9 @@ def _result(result: types.CallToolResult) -> Result:
                 has_more = True
     text, data = "\n\n".join(texts), result.structured_content
     # Most servers send the same data in both forms, but some only sum it up in the text.
-    if not all(_is_in(text, value) for value in islice(_values(data), VALUES_COMPARED)):
+    if not all(_is_in(text, value) for value in islice(values_in(data), VALUES_COMPARED)):
         text += "\n\n" + json.dumps(data, ensure_ascii=False, indent=1)
     return Result(text.strip(), result.is_error, has_more)
-
-
-def _values(data: Any) -> Iterator[Any]:
-    if isinstance(data, dict | list):
-        for item in data.values() if isinstance(data, dict) else data:
-            yield from _values(item)
-    elif data is not None:
-        yield data
 
 
 def _is_in(text: str, value: Any) -> bool:
